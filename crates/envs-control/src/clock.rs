@@ -1,0 +1,34 @@
+use metarl_core::{End, Error, Result, Spec};
+
+/// The bookkeeping that every environment here shares: buffer checks and the time limit.
+#[derive(Debug, Clone)]
+pub(crate) struct Clock {
+    pub spec: Spec,
+    steps_left: usize,
+}
+
+impl Clock {
+    pub fn new(spec: Spec) -> Self {
+        Self { spec, steps_left: 0 }
+    }
+
+    /// Begins an episode.
+    pub fn start(&mut self, observation: &[f32]) -> Result<()> {
+        self.spec.check_observation(observation)?;
+        self.steps_left = self.spec.episode_steps;
+        Ok(())
+    }
+
+    /// Counts one step. Returns the clipped action, and whether time is up.
+    pub fn tick<const N: usize>(
+        &mut self,
+        action: &[f32],
+        observation: &[f32],
+    ) -> Result<([f64; N], Option<End>)> {
+        self.spec.check_action(action)?;
+        self.spec.check_observation(observation)?;
+        self.steps_left = self.steps_left.checked_sub(1).ok_or(Error::NeedsReset)?;
+        let clipped = std::array::from_fn(|index| f64::from(action[index].clamp(-1.0, 1.0)));
+        Ok((clipped, (self.steps_left == 0).then_some(End::Truncated)))
+    }
+}
