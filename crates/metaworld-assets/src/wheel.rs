@@ -1,0 +1,145 @@
+//! Downloading a pinned wheel and unpacking a part of it.
+
+use std::fs::{self, File};
+use std::io::{self, Cursor};
+use std::os::unix::fs::symlink;
+use std::path::Path;
+use std::process::Command;
+
+use sha2::{Digest, Sha256};
+use zip::ZipArchive;
+
+use crate::{Error, LIBRARY, Result};
+
+/// One file on PyPI, and the part of it that we need.
+#[derive(Debug, Clone, Copy)]
+pub(crate) struct Wheel {
+    requirement: &'static str,
+    platform: &'static str,
+    sha256: &'static str,
+    /// The folder in the wheel that becomes the installed folder.
+    root: &'static str,
+    /// The one shared library to take from that folder, or `None` to take everything.
+    library: Option<&'static str>,
+}
+
+impl Wheel {
+    pub(crate) const METAWORLD: Self = Self {
+        requirement: "metaworld==3.1.2",
+        platform: "any",
+        sha256: "57bf9ab7e1360777b0f853dafde29d3b39c7e002ee678c125df924be016c3a3a",
+        root: "metaworld/assets",
+        library: None,
+    };
+
+    pub(crate) fn mujoco(architecture: &str) -> Result<Self> {
+        let (platform, sha256) = match architecture {
+            "x86_64" => {
+                ("manylinux_2_28_x86_64", "d66928d86a2d1b601bbaa4dc11db50214d17d5301bb8afd84721313b67ff0874")
+            }
+            "aarch64" => {
+                ("manylinux_2_28_aarch64", "91a70ed9979c383ff1f5c03f25cc2e1280a8254c1a8e558d5dd7f4184f01efc9")
+            }
+            other => return Err(Error::Architecture(other.to_owned())),
+        };
+        Ok(Self { requirement: "mujoco==3.17.0", platform, sha256, root: "mujoco", library: Some(LIBRARY) })
+    }
+
+    /// Makes `folder` exist, complete or not at all.
+    pub(crate) fn install(self, folder: &Path) -> Result<()> {
+        if folder.exists() {
+            return Ok(());
+        }
+        self.install_from(self.download()?, folder)
+    }
+
+    fn download(self) -> Result<Vec<u8>> {
+        let run_pip = || {
+            let downloads = tempfile::tempdir()?;
+            // A fixed Python version picks the same file under any interpreter.
+            let pip = Command::new("python3")
+                .args(["-m", "pip", "download", "--no-deps", "--only-binary=:all:"])
+                .args(["--python-version", "3.11", "--platform", self.platform, self.requirement, "--dest"])
+                .arg(downloads.path())
+                .output()?;
+            match fs::read_dir(downloads.path())?.next() {
+                Some(wheel) if pip.status.success() => fs::read(wheel?.path()),
+                _ => Err(io::Error::other(String::from_utf8_lossy(&pip.stderr).trim())),
+            }
+        };
+        run_pip()
+            .map_err(|error| Error::Download { requirement: self.requirement, reason: error.to_string() })
+    }
+
+    fn install_from(self, bytes: Vec<u8>, folder: &Path) -> Result<()> {
+        let found = base16ct::lower::encode_string(&Sha256::digest(&bytes));
+        if found != self.sha256 {
+            return Err(Error::Digest { requirement: self.requirement, expected: self.sha256, found });
+        }
+        self.unpack(bytes, folder).map_err(|source| Error::Unpack { folder: folder.to_owned(), source })
+    }
+
+    fn unpack(self, bytes: Vec<u8>, folder: &Path) -> io::Result<()> {
+        let parent = folder.parent().unwrap_or(folder);
+        fs::create_dir_all(parent)?;
+        let staging = tempfile::tempdir_in(parent)?;
+        let unpacked = staging.path().join("unpacked");
+
+        let mut archive = ZipArchive::new(Cursor::new(bytes))?;
+        for index in 0..archive.len() {
+            let mut entry = archive.by_index(index)?;
+            let Some(path) = entry.enclosed_name().filter(|_| entry.is_file()) else { continue };
+            let Ok(name) = path.strip_prefix(self.root) else { continue };
+            if self.library.is_none_or(|library| name == Path::new(library)) {
+                let file = unpacked.join(name);
+                fs::create_dir_all(file.parent().unwrap_or(&unpacked))?;
+                io::copy(&mut entry, &mut File::create(file)?)?;
+            }
+        }
+        if let Some(library) = self.library {
+            symlink(library, unpacked.join("libmujoco.so"))?;
+        }
+        // Losing a race to another process leaves the same files in place.
+        fs::rename(unpacked, folder).or_else(|error| if folder.exists() { Ok(()) } else { Err(error) })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::io::Write;
+
+    use zip::ZipWriter;
+    use zip::write::SimpleFileOptions;
+
+    use super::*;
+
+    fn archive(names: &[&str]) -> Vec<u8> {
+        let mut archive = ZipWriter::new(Cursor::new(Vec::new()));
+        for name in names {
+            archive.start_file(name, SimpleFileOptions::default()).unwrap();
+            archive.write_all(name.as_bytes()).unwrap();
+        }
+        archive.finish().unwrap().into_inner()
+    }
+
+    #[test]
+    fn a_wheel_with_another_digest_installs_nothing() {
+        let cache = tempfile::tempdir().unwrap();
+        let result = Wheel::METAWORLD.install_from(archive(&["metaworld/assets/a"]), &cache.path().join("x"));
+        assert!(matches!(result, Err(Error::Digest { .. })));
+        assert_eq!(fs::read_dir(cache.path()).unwrap().count(), 0);
+    }
+
+    #[test]
+    fn only_the_library_is_unpacked_and_a_second_unpacking_is_harmless() {
+        let cache = tempfile::tempdir().unwrap();
+        let (folder, library) = (cache.path().join("mujoco"), format!("mujoco/{LIBRARY}"));
+        for _ in 0..2 {
+            let bytes = archive(&[&library, "mujoco/viewer.py", "other/file"]);
+            Wheel::mujoco("x86_64").unwrap().unpack(bytes, &folder).unwrap();
+        }
+        assert_eq!(fs::read_to_string(folder.join("libmujoco.so")).unwrap(), library);
+        assert_eq!(fs::read_dir(&folder).unwrap().count(), 2);
+        assert_eq!(fs::read_dir(cache.path()).unwrap().count(), 1);
+    }
+}
