@@ -1,0 +1,13 @@
+//! Everything that touches MuJoCo. Nothing here knows about problems or rewards.
+
+#![expect(unsafe_code, reason = "MuJoCo is a C library")]
+
+mod collision;
+mod model;
+mod scene;
+mod simulation;
+
+pub(crate) use model::{Frame, ModelResult};
+pub(crate) use scene::{Anchor, Scene};
+pub use simulation::Motion;
+pub(crate) use simulation::Simulation;
