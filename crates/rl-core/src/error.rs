@@ -29,6 +29,9 @@ pub enum Error {
         /// The value.
         value: f32,
     },
+    /// Learning produced NaN or infinity in this quantity.
+    #[error("the {0} is not finite, so learning has diverged: try a lower learning rate")]
+    Diverged(&'static str),
     /// `step` was called before the first `reset`, or after an episode's end.
     #[error("no episode is running: call `reset` before `step`")]
     NeedsReset,

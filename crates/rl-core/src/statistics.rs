@@ -19,6 +19,14 @@ pub fn standard_deviation<T: Into<f64> + Copy>(values: &[T]) -> f64 {
     (mean(values.iter().map(|&x| (x.into() - centre).powi(2))) * count / (count - 1.0).max(1.0)).sqrt()
 }
 
+/// Shifts and scales `values` to mean 0 and standard deviation 1: (x − mean) / (std + 1e-8).
+pub fn standardise(values: &mut [f32]) {
+    let (centre, spread) = (mean(values.iter().copied()), standard_deviation(values) + 1e-8);
+    for value in values {
+        *value = ((f64::from(*value) - centre) / spread) as f32;
+    }
+}
+
 /// The mean of the middle half: ⌊n/4⌋ values are dropped at each end (Agarwal et al. 2021).
 pub fn interquartile_mean(values: &[f64]) -> f64 {
     let dropped = values.len() / 4;

@@ -1,0 +1,32 @@
+use rand::RngExt;
+
+use crate::{Result, Rng};
+
+/// How a stochastic policy or signal picks its output.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Mode {
+    /// Draw from the distribution.
+    Sampled,
+    /// Take its mean.
+    Mean,
+}
+
+/// A way of choosing actions.
+pub trait Policy: Send {
+    /// Writes an action and returns its log-density. The action may lie outside [−1, 1].
+    fn act(&mut self, observation: &[f32], mode: Mode, rng: &mut Rng, action: &mut [f32]) -> Result<f32>;
+
+    /// Tells the policy what its last action earned. Only policies with memory need this.
+    fn observe(&mut self, _reward: f32, _episode_ended: bool) {}
+}
+
+/// Draws each value of an action uniformly from [−1, 1].
+#[derive(Debug, Clone, Copy, Default)]
+pub struct UniformPolicy;
+
+impl Policy for UniformPolicy {
+    fn act(&mut self, _: &[f32], mode: Mode, rng: &mut Rng, action: &mut [f32]) -> Result<f32> {
+        action.fill_with(|| if mode == Mode::Sampled { rng.random_range(-1.0..=1.0) } else { 0.0 });
+        Ok(-(action.len() as f32) * std::f32::consts::LN_2)
+    }
+}
