@@ -1,0 +1,138 @@
+//! A stack of dense layers: values, gradients and directional derivatives.
+
+use super::elementwise::{activate, add_rows, apply_slope};
+use super::product::{Matrix, Packed};
+use crate::mlp::Layer;
+
+/// Rows that pass through all the layers together: few enough to stay in the second-level cache, and
+/// a multiple of the product's tile height.
+pub(crate) const BLOCK_ROWS: usize = 132;
+
+/// x ↦ x·W + b, ready to apply.
+#[derive(Debug, Clone)]
+pub(crate) struct Affine {
+    matrix: Packed,
+    bias: Vec<f32>,
+    inputs: usize,
+}
+
+impl Affine {
+    pub(crate) fn new(matrix: &[f32], bias: Vec<f32>) -> Self {
+        Self { matrix: Packed::new(Matrix::new(matrix, bias.len())), inputs: matrix.len() / bias.len(), bias }
+    }
+
+    /// Appends the image of each row of `inputs` to `outputs`, and returns the new part.
+    pub(crate) fn append<'a>(&self, inputs: &[f32], outputs: &'a mut Vec<f32>) -> &'a mut [f32] {
+        let start = outputs.len();
+        for _ in 0..inputs.len() / self.inputs {
+            outputs.extend_from_slice(&self.bias);
+        }
+        self.matrix.add_product(Matrix::new(inputs, self.inputs), &mut outputs[start..]);
+        &mut outputs[start..]
+    }
+}
+
+/// Adds one block's share of the gradient of x·W + b, given the gradient of its outputs.
+pub(crate) fn add_affine_gradient(
+    inputs: &[f32],
+    output_gradient: &[f32],
+    (matrix_gradient, bias_gradient): (&mut [f32], &mut [f32]),
+    scratch: &mut Packed,
+) {
+    let outputs = bias_gradient.len();
+    scratch.fill(Matrix::new(output_gradient, outputs));
+    scratch.add_product(Matrix::new(inputs, matrix_gradient.len() / outputs).transposed(), matrix_gradient);
+    add_rows(output_gradient, bias_gradient);
+}
+
+/// Dense layers with their weights packed.
+#[derive(Debug, Clone)]
+pub(crate) struct Stack(Vec<(Layer, Affine)>);
+
+impl Stack {
+    pub(crate) fn new(layers: &[Layer], weights: &[f32]) -> Self {
+        let pack = |layer: &Layer| Affine::new(&weights[layer.matrix()], weights[layer.bias()].to_vec());
+        Self(layers.iter().map(|layer| (*layer, pack(layer))).collect())
+    }
+
+    /// Appends each layer's outputs for `inputs` to its entry of `activations`.
+    pub(crate) fn forward(&self, inputs: &[f32], activations: &mut [Vec<f32>]) {
+        for mut block in inputs.chunks(BLOCK_ROWS * self.0[0].0.inputs) {
+            for ((layer, affine), outputs) in self.0.iter().zip(&mut *activations) {
+                let outputs = affine.append(block, outputs);
+                activate(layer.activation, outputs);
+                block = outputs;
+            }
+        }
+    }
+
+    /// How fast the outputs change as the weights move along `direction`, a stack of the same shape.
+    pub(crate) fn tangent(&self, direction: &Self, inputs: &[f32]) -> Vec<f32> {
+        let mut result = Vec::new();
+        let mut activations = vec![Vec::new(); self.0.len()];
+        let (mut incoming, mut outgoing) = (Vec::new(), Vec::new());
+        for mut block in inputs.chunks(BLOCK_ROWS * self.0[0].0.inputs) {
+            activations.iter_mut().for_each(Vec::clear);
+            self.forward(block, &mut activations);
+            incoming.clear();
+            for (((layer, affine), (_, change)), outputs) in self.0.iter().zip(&direction.0).zip(&activations)
+            {
+                outgoing.clear();
+                change.append(block, &mut outgoing);
+                if !incoming.is_empty() {
+                    affine.matrix.add_product(Matrix::new(&incoming, layer.inputs), &mut outgoing);
+                }
+                apply_slope(layer.activation, outputs, &mut outgoing);
+                std::mem::swap(&mut incoming, &mut outgoing);
+                block = outputs;
+            }
+            result.extend_from_slice(&incoming);
+        }
+        result
+    }
+}
+
+/// Backpropagates `output_gradient` into whichever gradients are asked for.
+///
+/// `activations` holds the stack's inputs, then each layer's outputs.
+pub(crate) fn backward(
+    layers: &[Layer],
+    weights: &[f32],
+    activations: &[&[f32]],
+    output_gradient: &[f32],
+    mut weight_gradient: Option<&mut [f32]>,
+    mut input_gradient: Option<&mut Vec<f32>>,
+) {
+    let transpose = |(index, layer): (usize, &Layer)| {
+        let needed = index > 0 || input_gradient.is_some();
+        needed.then(|| Packed::new(Matrix::new(&weights[layer.matrix()], layer.outputs).transposed()))
+    };
+    let transposes: Vec<_> = layers.iter().enumerate().map(transpose).collect();
+    let (mut above, mut below, mut scratch) = (Vec::new(), Vec::new(), Packed::default());
+    let width = layers[layers.len() - 1].outputs;
+
+    for (block, gradient) in output_gradient.chunks(BLOCK_ROWS * width).enumerate() {
+        let rows = gradient.len() / width;
+        let part =
+            |level: usize, width: usize| &activations[level][block * BLOCK_ROWS * width..][..rows * width];
+        above.clear();
+        above.extend_from_slice(gradient);
+        for (level, layer) in layers.iter().enumerate().rev() {
+            apply_slope(layer.activation, part(level + 1, layer.outputs), &mut above);
+            if let Some(gradient) = &mut weight_gradient {
+                let both =
+                    gradient[layer.matrix().start..layer.bias().end].split_at_mut(layer.matrix().len());
+                add_affine_gradient(part(level, layer.inputs), &above, both, &mut scratch);
+            }
+            if let Some(transpose) = &transposes[level] {
+                below.clear();
+                below.resize(rows * layer.inputs, 0.0);
+                transpose.add_product(Matrix::new(&above, layer.outputs), &mut below);
+                std::mem::swap(&mut above, &mut below);
+            }
+        }
+        if let Some(gradient) = &mut input_gradient {
+            gradient.extend_from_slice(&above);
+        }
+    }
+}
