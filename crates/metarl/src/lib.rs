@@ -1,0 +1,1 @@
+//! Named benchmarks, presets and saved runs.
