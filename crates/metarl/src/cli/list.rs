@@ -11,7 +11,7 @@ pub struct Args {
 }
 
 pub fn run(args: &Args) -> Result<()> {
-    let lists = [("benchmarks", names(Benchmark::all())), ("problems", names(Problem::all()))];
+    let lists = [("benchmarks", names(Benchmark::all())), ("problems", names(Problem::ALL))];
     if args.json {
         return output::json(&std::collections::BTreeMap::from(lists));
     }
