@@ -19,16 +19,24 @@ impl Clock {
         Ok(())
     }
 
+    /// Ends the episode early.
+    pub fn stop(&mut self) {
+        self.steps_left = 0;
+    }
+
     /// Counts one step. Returns the clipped action, and whether time is up.
-    pub fn tick<const N: usize>(
+    pub fn tick<A: Default + AsMut<[f64]>>(
         &mut self,
         action: &[f32],
         observation: &[f32],
-    ) -> Result<([f64; N], Option<End>)> {
+    ) -> Result<(A, Option<End>)> {
         self.spec.check_action(action)?;
         self.spec.check_observation(observation)?;
         self.steps_left = self.steps_left.checked_sub(1).ok_or(Error::NeedsReset)?;
-        let clipped = std::array::from_fn(|index| f64::from(action[index].clamp(-1.0, 1.0)));
+        let mut clipped = A::default();
+        for (clipped, value) in clipped.as_mut().iter_mut().zip(action) {
+            *clipped = value.clamp(-1.0, 1.0).into();
+        }
         Ok((clipped, (self.steps_left == 0).then_some(End::Truncated)))
     }
 }

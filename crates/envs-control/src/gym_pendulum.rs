@@ -55,7 +55,7 @@ impl Environment for GymPendulum {
     }
 
     fn step(&mut self, action: &[f32], observation: &mut [f32]) -> Result<Step> {
-        let ([action], end) = self.clock.tick(action, observation)?;
+        let ([action], end) = self.clock.tick::<[f64; 1]>(action, observation)?;
         let torque = MAX_TORQUE * action;
         let cost = self.angle.powi(2) + 0.1 * self.speed.powi(2) + 0.001 * torque.powi(2);
         let acceleration = 1.5 * GRAVITY * self.angle.sin() + 3.0 * torque;

@@ -83,7 +83,7 @@ impl Environment for Point {
     }
 
     fn step(&mut self, action: &[f32], observation: &mut [f32]) -> Result<Step> {
-        let (velocity, end) = self.clock.tick::<2>(action, observation)?;
+        let (velocity, end) = self.clock.tick::<[f64; 2]>(action, observation)?;
         if !self.landed {
             let [x, y] = [0, 1].map(|axis| self.position[axis] + STRIDE * velocity[axis]);
             let radius = x.hypot(y);
