@@ -1,0 +1,128 @@
+//! Moment matching: the exact mean and covariance of a [`KernelModel`] at a Gaussian input
+//! (Quiñonero-Candela et al. 2003; Deisenroth and Rasmussen 2011), with derivatives in reverse mode.
+//!
+//! The input is N(m, S). For an expansion, Λ = diag ℓ² and νᵢ = centreᵢ − m.
+
+mod first_moment;
+mod second_moment;
+
+use nalgebra::{DMatrix, DVector};
+use rayon::prelude::*;
+
+use crate::{Error, Gaussian, KernelModel, Moments, Result};
+use first_moment::FirstMoment;
+use second_moment::{Pair, SecondMoment};
+
+/// With fewer centres than this in all, handing work to other threads costs more than it saves.
+const MIN_PARALLEL_CENTRES: usize = 200;
+
+/// A model's output at a Gaussian input, with what its derivatives need.
+pub struct Propagation<'a> {
+    model: &'a KernelModel,
+    input_covariance: DMatrix<f64>,
+    firsts: Vec<FirstMoment<'a>>,
+    /// For each unordered pair of terms, their outputs and their expected product.
+    seconds: Vec<((usize, usize), SecondMoment)>,
+    moments: Moments,
+}
+
+/// A gradient with respect to the parts of one expansion.
+pub(crate) struct ExpansionGradient {
+    pub centres: DMatrix<f64>,
+    pub weights: DVector<f64>,
+    pub log_length_scales: DVector<f64>,
+}
+
+impl KernelModel {
+    /// The exact moments of the output when the input is Gaussian. They exclude observation noise.
+    ///
+    /// Terms and pairs of terms run in parallel, and the result does not depend on the number of threads.
+    pub fn propagate(&self, input: &Gaussian) -> Result<Propagation<'_>> {
+        input.check(self.inputs())?;
+        let centres: usize = self.terms.iter().map(|term| term.expansion.weights.len()).sum();
+        let per_thread = if centres < MIN_PARALLEL_CENTRES { usize::MAX } else { 1 };
+
+        let terms = self.terms.par_iter().with_min_len(per_thread);
+        let firsts: Vec<_> =
+            terms.map(|term| FirstMoment::new(&term.expansion, input)).collect::<Result<_>>()?;
+        let pairs: Vec<_> = (0..firsts.len()).flat_map(|a| (0..=a).map(move |b| (a, b))).collect();
+        let second = |(a, b): (usize, usize)| {
+            let pair = Pair::new(&firsts[a], &firsts[b], &input.covariance)?;
+            let second = if a == b { pair.square() } else { pair.product().doubled() };
+            Ok(((self.terms[a].output, self.terms[b].output), second))
+        };
+        let pairs = pairs.into_par_iter().with_min_len(per_thread).with_max_len(1);
+        let seconds: Vec<_> = pairs.map(second).collect::<Result<_>>()?;
+
+        let mut moments = Moments::zeros(self.inputs(), self.outputs());
+        for (term, first) in self.terms.iter().zip(&firsts) {
+            moments.mean[term.output] += first.mean;
+            moments.slope.column_mut(term.output).axpy(1.0, &first.slope, 1.0);
+        }
+        for (outputs, second) in &seconds {
+            moments.covariance[*outputs] += second.value;
+        }
+        moments.covariance = moments.covariance.symmetric_part() - &moments.mean * moments.mean.transpose();
+        Ok(Propagation { model: self, input_covariance: input.covariance.clone(), firsts, seconds, moments })
+    }
+}
+
+impl Propagation<'_> {
+    /// The moments of the output.
+    pub fn moments(&self) -> &Moments {
+        &self.moments
+    }
+
+    /// Given a scalar's gradient for the [moments](Self::moments), returns its gradient for the input.
+    ///
+    /// This takes time in n, because the forward pass has already summed over pairs of centres.
+    pub fn backward(&self, cotangent: &Moments) -> Result<Gaussian> {
+        let raw = self.uncentre(cotangent)?;
+        let mut gradient = Gaussian::zeros(self.model.inputs());
+        for (term, first) in self.model.terms.iter().zip(&self.firsts) {
+            gradient.add_scaled(1.0, &first.backward(&raw, term.output).input);
+        }
+        for (outputs, second) in &self.seconds {
+            gradient.add_scaled(raw.covariance[*outputs], &second.gradient);
+        }
+        Ok(Gaussian { covariance: gradient.covariance.symmetric_part(), ..gradient })
+    }
+
+    /// The same scalar's gradient for each term of a model without variance.
+    pub(crate) fn expansion_gradients(&self, cotangent: &Moments) -> Result<Vec<ExpansionGradient>> {
+        let raw = self.uncentre(cotangent)?;
+        let terms = || self.model.terms.iter().map(|term| term.output).zip(&self.firsts);
+        let gradient = |(output, first): (usize, &FirstMoment)| {
+            let mut gradient = first.backward(&raw, output).expansion();
+            for (other_output, other) in terms() {
+                let pair = Pair::new(first, other, &self.input_covariance)?;
+                let part = pair.left_gradient(2.0 * raw.covariance[(output, other_output)]);
+                gradient.centres += part.centres;
+                gradient.weights += part.weights;
+                gradient.log_length_scales += part.log_length_scales;
+            }
+            Ok(gradient)
+        };
+        terms().map(gradient).collect()
+    }
+
+    /// Turns a cotangent of (mean, covariance, slope) into one of (mean, E f fᵀ, slope).
+    fn uncentre(&self, cotangent: &Moments) -> Result<Moments> {
+        cotangent.check(self.model.inputs(), self.model.outputs())?;
+        let covariance = cotangent.covariance.symmetric_part();
+        let mean = &cotangent.mean - 2.0 * &covariance * &self.moments.mean;
+        Ok(Moments { mean, covariance, slope: cotangent.slope.clone() })
+    }
+}
+
+/// (S + Λ)⁻¹ and log |S Λ⁻¹ + I|^(−½), given the diagonal of Λ⁻¹. S itself is never inverted.
+fn widen(covariance: &DMatrix<f64>, precisions: &DVector<f64>) -> Result<(DMatrix<f64>, f64)> {
+    let mut widened = covariance.clone();
+    widened.set_diagonal(
+        &covariance.diagonal().zip_map(precisions, |variance, precision| variance + precision.recip()),
+    );
+    let cholesky = widened.cholesky().ok_or(Error::NotCovariance("input covariance"))?;
+    let growth =
+        cholesky.l_dirty().diagonal().zip_fold(precisions, 1.0, |all, root, p| all * root * p.sqrt());
+    Ok((cholesky.inverse(), -growth.ln()))
+}

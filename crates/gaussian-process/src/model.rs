@@ -1,0 +1,144 @@
+use std::sync::Arc;
+
+use nalgebra::{DMatrix, DVector};
+use rand::{Rng, RngExt};
+use rand_distr::StandardNormal;
+
+use crate::linalg::{Cholesky, product};
+use crate::{Error, Expansion, Result};
+
+/// Predictions are made for this many inputs at a time, so that memory does not grow with their number.
+const BATCH: usize = 256;
+
+/// A random function whose every output is a sum of kernel expansions.
+///
+/// Exact and sparse posteriors, radial-basis networks and their sums all have this form, so they share
+/// one implementation of prediction and of [moment matching](Self::propagate). Cloning is cheap.
+#[derive(Debug, Clone)]
+pub struct KernelModel {
+    pub(crate) terms: Vec<Term>,
+    inputs: usize,
+    outputs: usize,
+}
+
+/// An expansion, and the output that it adds to.
+#[derive(Debug, Clone)]
+pub(crate) struct Term {
+    pub output: usize,
+    pub expansion: Arc<Expansion>,
+}
+
+/// Predictions at separate inputs, with a row for each input and a column for each output.
+#[derive(Debug, Clone, PartialEq)]
+pub struct Prediction {
+    /// The posterior means.
+    pub mean: DMatrix<f64>,
+    /// The variances of the function itself. An observation has the noise variance in addition.
+    pub variance: DMatrix<f64>,
+}
+
+impl KernelModel {
+    /// A model with one expansion for each of at least one output.
+    pub(crate) fn new(expansions: Vec<Expansion>) -> Self {
+        let (inputs, outputs) = (expansions[0].centres.ncols(), expansions.len());
+        let term = |(output, expansion)| Term { output, expansion: Arc::new(expansion) };
+        Self { terms: expansions.into_iter().enumerate().map(term).collect(), inputs, outputs }
+    }
+
+    /// The number of inputs, D.
+    pub fn inputs(&self) -> usize {
+        self.inputs
+    }
+
+    /// The number of outputs, E.
+    pub fn outputs(&self) -> usize {
+        self.outputs
+    }
+
+    /// The mean function alone, without uncertainty.
+    #[must_use]
+    pub fn without_variance(&self) -> Self {
+        let certain = |term: &Term| Term { expansion: Arc::new(term.expansion.without_variance()), ..*term };
+        Self { terms: self.terms.iter().map(certain).collect(), ..*self }
+    }
+
+    /// The sum with an independent model.
+    ///
+    /// A process with a prior mean is that mean plus a process fitted to what the mean leaves over.
+    pub fn plus(&self, other: &Self) -> Result<Self> {
+        let (expected, found) = ((self.inputs, self.outputs), (other.inputs, other.outputs));
+        if expected != found {
+            return Err(Error::Shape { what: "added model (inputs × outputs)", expected, found });
+        }
+        Ok(Self { terms: [&self.terms[..], &other.terms].concat(), ..*self })
+    }
+
+    /// The mean of each output at each row of `inputs`.
+    pub fn mean(&self, inputs: &DMatrix<f64>) -> Result<DMatrix<f64>> {
+        self.sum_terms(inputs, |expansion, batch| Some(expansion.means(batch)))
+    }
+
+    /// The mean and the variance of each output at each row of `inputs`.
+    pub fn predict(&self, inputs: &DMatrix<f64>) -> Result<Prediction> {
+        Ok(Prediction { mean: self.mean(inputs)?, variance: self.sum_terms(inputs, Expansion::variances)? })
+    }
+
+    /// The joint covariance of one `output` at the rows of `inputs`. Outputs are independent of each other.
+    pub fn covariance(&self, inputs: &DMatrix<f64>, output: usize) -> Result<DMatrix<f64>> {
+        self.check_inputs(inputs)?;
+        Error::check_range("output", output, 0..=self.outputs - 1)?;
+        let points = inputs.nrows();
+        let widest =
+            self.expansions(output).map(|expansion| expansion.weights.len()).fold(points, usize::max);
+        Error::check_memory(5, points, widest, "use `predict`, which needs no joint covariance")?;
+        let parts = self.expansions(output).filter_map(|expansion| expansion.covariance(inputs));
+        Ok(parts.fold(DMatrix::zeros(points, points), |sum, part| sum + part))
+    }
+
+    /// `count` joint draws of one `output` at the rows of `inputs`, one draw in each column.
+    pub fn sample(
+        &self,
+        inputs: &DMatrix<f64>,
+        output: usize,
+        count: usize,
+        rng: &mut impl Rng,
+    ) -> Result<DMatrix<f64>> {
+        Error::check_memory(2, inputs.nrows(), count, "draw fewer samples at a time")?;
+        let covariance = self.covariance(inputs, output)?;
+        let priors = self.expansions(output).filter_map(|expansion| Some(expansion.variance.as_ref()?.prior));
+        let root =
+            Cholesky::with_jitter(&covariance, priors.sum::<f64>().max(f64::MIN_POSITIVE.sqrt()))?.factor();
+        let mut draws =
+            product(&root, &DMatrix::from_fn(inputs.nrows(), count, |_, _| rng.sample(StandardNormal)));
+        let mean = self.mean(inputs)?;
+        draws.column_iter_mut().for_each(|mut draw| draw += mean.column(output));
+        Ok(draws)
+    }
+
+    fn expansions(&self, output: usize) -> impl Iterator<Item = &Expansion> {
+        self.terms.iter().filter(move |term| term.output == output).map(|term| &*term.expansion)
+    }
+
+    fn check_inputs(&self, inputs: &DMatrix<f64>) -> Result<()> {
+        Error::check_matrix("inputs", inputs, (inputs.nrows(), self.inputs))
+    }
+
+    fn sum_terms(
+        &self,
+        inputs: &DMatrix<f64>,
+        values: impl Fn(&Expansion, &DMatrix<f64>) -> Option<DVector<f64>>,
+    ) -> Result<DMatrix<f64>> {
+        self.check_inputs(inputs)?;
+        let mut sums = DMatrix::zeros(inputs.nrows(), self.outputs);
+        for start in (0..inputs.nrows()).step_by(BATCH) {
+            let batch = inputs.rows(start, BATCH.min(inputs.nrows() - start)).into_owned();
+            for term in &self.terms {
+                if let Some(values) = values(&term.expansion, &batch) {
+                    let mut sum = sums.view_mut((start, term.output), values.shape());
+                    sum += values;
+                }
+            }
+        }
+        Ok(sums)
+    }
+}
