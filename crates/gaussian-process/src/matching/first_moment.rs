@@ -1,7 +1,7 @@
 use nalgebra::{DMatrix, DVector};
 
 use super::{ExpansionGradient, widen};
-use crate::linalg::{inner_product, offsets, product, row_dots, scale_columns, scale_rows};
+use crate::linalg::{inner_product, offsets, product, row_dots, scale_rows};
 use crate::simd::exp_in_place;
 use crate::{Expansion, Gaussian, Moments, Result};
 
@@ -10,15 +10,9 @@ use crate::{Expansion, Gaussian, Moments, Result};
 /// With B = (S + Λ)⁻¹ and qᵢ = |S Λ⁻¹ + I|^(−½) exp(−½ νᵢᵀ B νᵢ), the mean is Σ weightᵢ qᵢ and the slope
 /// is Σ weightᵢ qᵢ B νᵢ.
 pub(super) struct FirstMoment<'a> {
-    pub expansion: &'a Expansion,
+    expansion: &'a Expansion,
     pub mean: f64,
     pub slope: DVector<f64>,
-    /// Rows νᵢ
-    pub offsets: DMatrix<f64>,
-    /// Rows Λ⁻¹ νᵢ
-    pub pulls: DMatrix<f64>,
-    /// log k(centreᵢ, m)
-    pub log_kernel: DVector<f64>,
     /// B
     widened_precision: DMatrix<f64>,
     /// Rows B νᵢ
@@ -41,8 +35,6 @@ pub(super) struct FirstGradient<'a> {
 impl<'a> FirstMoment<'a> {
     pub fn new(expansion: &'a Expansion, input: &Gaussian) -> Result<Self> {
         let offsets = offsets(expansion.centres.clone(), &input.mean);
-        let pulls = scale_columns(offsets.clone(), &expansion.kernel.precisions);
-        let log_kernel = row_dots(&offsets, &pulls) * -0.5;
         let (widened_precision, log_height) = widen(&input.covariance, &expansion.kernel.precisions)?;
         let widened_pulls = product(&offsets, &widened_precision);
         let mut expected_kernel =
@@ -50,17 +42,7 @@ impl<'a> FirstMoment<'a> {
         exp_in_place(expected_kernel.as_mut_slice());
         let shares = expected_kernel.component_mul(&expansion.weights);
         let (mean, slope) = (shares.sum(), widened_pulls.tr_mul(&shares));
-        Ok(Self {
-            expansion,
-            mean,
-            slope,
-            offsets,
-            pulls,
-            log_kernel,
-            widened_precision,
-            widened_pulls,
-            expected_kernel,
-        })
+        Ok(Self { expansion, mean, slope, widened_precision, widened_pulls, expected_kernel })
     }
 
     /// Pulls back the cotangents of the mean and the slope of `output`.

@@ -9,9 +9,10 @@ mod second_moment;
 use nalgebra::{DMatrix, DVector};
 use rayon::prelude::*;
 
+use crate::model::Term;
 use crate::{Error, Gaussian, KernelModel, Moments, Result};
 use first_moment::FirstMoment;
-use second_moment::{Pair, SecondMoment};
+use second_moment::{Centred, Pair, SecondMoment};
 
 /// With fewer centres than this in all, handing work to other threads costs more than it saves.
 const MIN_PARALLEL_CENTRES: usize = 200;
@@ -19,7 +20,7 @@ const MIN_PARALLEL_CENTRES: usize = 200;
 /// A model's output at a Gaussian input, with what its derivatives need.
 pub struct Propagation<'a> {
     model: &'a KernelModel,
-    input_covariance: DMatrix<f64>,
+    input: Gaussian,
     firsts: Vec<FirstMoment<'a>>,
     /// For each unordered pair of terms, their outputs and their expected product.
     seconds: Vec<((usize, usize), SecondMoment)>,
@@ -45,9 +46,10 @@ impl KernelModel {
         let terms = self.terms.par_iter().with_min_len(per_thread);
         let firsts: Vec<_> =
             terms.map(|term| FirstMoment::new(&term.expansion, input)).collect::<Result<_>>()?;
+        let centred = self.centred(&input.mean);
         let pairs: Vec<_> = (0..firsts.len()).flat_map(|a| (0..=a).map(move |b| (a, b))).collect();
         let second = |(a, b): (usize, usize)| {
-            let pair = Pair::new(&firsts[a], &firsts[b], &input.covariance)?;
+            let pair = Pair::new(&centred[a], &centred[b], &input.covariance)?;
             let second = if a == b { pair.square() } else { pair.product().doubled() };
             Ok(((self.terms[a].output, self.terms[b].output), second))
         };
@@ -63,7 +65,11 @@ impl KernelModel {
             moments.covariance[*outputs] += second.value;
         }
         moments.covariance = moments.covariance.symmetric_part() - &moments.mean * moments.mean.transpose();
-        Ok(Propagation { model: self, input_covariance: input.covariance.clone(), firsts, seconds, moments })
+        Ok(Propagation { model: self, input: input.clone(), firsts, seconds, moments })
+    }
+
+    fn centred(&self, mean: &DVector<f64>) -> Vec<Centred<'_>> {
+        self.terms.iter().map(|term| Centred::new(&term.expansion, mean)).collect()
     }
 }
 
@@ -91,19 +97,19 @@ impl Propagation<'_> {
     /// The same scalar's gradient for each term of a model without variance.
     pub(crate) fn expansion_gradients(&self, cotangent: &Moments) -> Result<Vec<ExpansionGradient>> {
         let raw = self.uncentre(cotangent)?;
-        let terms = || self.model.terms.iter().map(|term| term.output).zip(&self.firsts);
-        let gradient = |(output, first): (usize, &FirstMoment)| {
-            let mut gradient = first.backward(&raw, output).expansion();
-            for (other_output, other) in terms() {
-                let pair = Pair::new(first, other, &self.input_covariance)?;
-                let part = pair.left_gradient(2.0 * raw.covariance[(output, other_output)]);
+        let (terms, centred) = (&self.model.terms, self.model.centred(&self.input.mean));
+        let gradient = |(index, term): (usize, &Term)| {
+            let mut gradient = self.firsts[index].backward(&raw, term.output).expansion();
+            for (other, right) in terms.iter().zip(&centred) {
+                let pair = Pair::new(&centred[index], right, &self.input.covariance)?;
+                let part = pair.left_gradient(2.0 * raw.covariance[(term.output, other.output)]);
                 gradient.centres += part.centres;
                 gradient.weights += part.weights;
                 gradient.log_length_scales += part.log_length_scales;
             }
             Ok(gradient)
         };
-        terms().map(gradient).collect()
+        terms.iter().enumerate().map(gradient).collect()
     }
 
     /// Turns a cotangent of (mean, covariance, slope) into one of (mean, E f fᵀ, slope).

@@ -1,12 +1,11 @@
 use nalgebra::{DMatrix, DVector};
 
-use super::first_moment::FirstMoment;
 use super::{ExpansionGradient, widen};
 use crate::linalg::{
-    column_dots, inner_product, outer_product, product, row_dots, scale_columns, scale_rows,
+    column_dots, inner_product, offsets, outer_product, product, row_dots, scale_columns, scale_rows,
 };
 use crate::simd::{PairKernel, PairSums, Side, Triangle};
-use crate::{Gaussian, Result};
+use crate::{Expansion, Gaussian, Result};
 
 /// The expected product of two expansions, and its gradient for the input.
 pub(super) struct SecondMoment {
@@ -25,14 +24,33 @@ impl SecondMoment {
     }
 }
 
+/// An expansion as seen from the input's mean.
+pub(super) struct Centred<'a> {
+    expansion: &'a Expansion,
+    /// Rows νᵢ
+    offsets: DMatrix<f64>,
+    /// Rows Λ⁻¹ νᵢ
+    pulls: DMatrix<f64>,
+    /// log k(centreᵢ, m)
+    log_kernel: DVector<f64>,
+}
+
+impl<'a> Centred<'a> {
+    pub fn new(expansion: &'a Expansion, mean: &DVector<f64>) -> Self {
+        let offsets = offsets(expansion.centres.clone(), mean);
+        let pulls = scale_columns(offsets.clone(), &expansion.kernel.precisions);
+        Self { expansion, log_kernel: row_dots(&offsets, &pulls) * -0.5, offsets, pulls }
+    }
+}
+
 /// Two expansions a and b at one input.
 ///
 /// With P = Λa⁻¹ + Λb⁻¹, G = (S P + I)⁻¹ S and zᵢⱼ = Λa⁻¹ νᵢ + Λb⁻¹ νⱼ, the expected product of their
 /// kernels is Qᵢⱼ = |S P + I|^(−½) k(centreᵢ, m) k(centreⱼ, m) exp(½ zᵢⱼᵀ G zᵢⱼ). Below, Lᵢⱼ is Qᵢⱼ times
 /// its weight in the expected product of the expansions.
 pub(super) struct Pair<'a> {
-    left: &'a FirstMoment<'a>,
-    right: &'a FirstMoment<'a>,
+    left: &'a Centred<'a>,
+    right: &'a Centred<'a>,
     /// (S + P⁻¹)⁻¹
     widened_precision: DMatrix<f64>,
     /// (P S + I)⁻¹
@@ -43,7 +61,7 @@ pub(super) struct Pair<'a> {
 }
 
 impl<'a> Pair<'a> {
-    pub fn new(left: &'a FirstMoment, right: &'a FirstMoment, covariance: &DMatrix<f64>) -> Result<Self> {
+    pub fn new(left: &'a Centred, right: &'a Centred, covariance: &DMatrix<f64>) -> Result<Self> {
         let precisions = &left.expansion.kernel.precisions + &right.expansion.kernel.precisions;
         let (widened_precision, log_height) = widen(covariance, &precisions)?;
         let shrinkage = scale_columns(widened_precision.clone(), &precisions.map(f64::recip));
@@ -66,7 +84,7 @@ impl<'a> Pair<'a> {
 
     /// The gradient of `scale` times the [product](Self::product), for the left expansion alone.
     pub fn left_gradient(&self, scale: f64) -> ExpansionGradient {
-        let FirstMoment { expansion, offsets, pulls, .. } = self.left;
+        let Centred { expansion, offsets, pulls, .. } = self.left;
         let weights = &expansion.weights * scale;
         let sums = self.sums(&weights, None);
         let weight_gradient = &sums.rows * scale;
@@ -99,7 +117,7 @@ impl<'a> Pair<'a> {
 
     /// Runs the n² loop, with log Qᵢⱼ split into a part for i, a part for j and a dot product.
     fn sums(&self, left_weights: &DVector<f64>, triangle: Option<&Triangle>) -> PairSums {
-        let split = |side: &FirstMoment, constant: f64| {
+        let split = |side: &Centred, constant: f64| {
             let coupled = product(&side.pulls, &self.coupling);
             (
                 row_dots(&coupled, &side.pulls).zip_map(&side.log_kernel, |z, log| log + 0.5 * z + constant),

@@ -38,7 +38,8 @@ pub(super) fn exp2<S: Simd>(simd: S, mut tile: [S::f64s; TILE]) -> [S::f64s; TIL
         *bits = simd.mul_u64s(simd.transmute_u64s_f64s(rounded), simd.splat_u64s(1 << 52));
     }
     let mut powers = [simd.splat_f64s(COEFFICIENTS[0]); TILE];
-    for &coefficient in &COEFFICIENTS[1..] {
+    // Left to unroll this loop, the compiler finishes one vector before the next and stalls on each step.
+    for &coefficient in std::hint::black_box(&COEFFICIENTS[1..]) {
         for (power, &fraction) in powers.iter_mut().zip(&tile) {
             *power = simd.mul_add_e_f64s(*power, fraction, simd.splat_f64s(coefficient));
         }
