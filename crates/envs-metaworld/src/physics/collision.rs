@@ -2,9 +2,10 @@
 //!
 //! Each body has an odometer: an upper bound on how far any point of its geoms has travelled. Two
 //! geoms found a gap apart cannot touch until their odometers have together advanced by that gap
-//! (conservative advancement), so until then the pair costs one comparison. Pairs that may touch go
+//! (conservative advancement), so until then the pair is skipped. Pairs that may touch go
 //! to MuJoCo's own narrow phase, which makes the contacts those of `mj_collision`.
 
+use std::ops::Range;
 use std::sync::Arc;
 
 use glam::{DMat3, DVec3, DVec4};
@@ -20,6 +21,23 @@ const LEAST_TRAVEL: f64 = 1e-9;
 const NO_CONTACT: MjPreContact =
     MjPreContact { dist: 0.0, pos: [0.0; 3], normal: [0.0; 3], tangent: [0.0; 3] };
 
+unsafe extern "C" {
+    /// Exported by MuJoCo 3.17.0, but declared only in its `engine_collision_driver.h`. The last
+    /// three arguments are an optional cache.
+    fn mj_collideOBB(
+        bounds1: &[f64; 6],
+        bounds2: &[f64; 6],
+        position1: &[f64; 3],
+        axes1: &[f64; 9],
+        position2: &[f64; 3],
+        axes2: &[f64; 9],
+        margin: f64,
+        products: Option<&mut [f64; 36]>,
+        offsets: Option<&mut [f64; 12]>,
+        initialize: Option<&mut u8>,
+    ) -> std::ffi::c_int;
+}
+
 /// Two geoms that MuJoCo's filters let collide.
 struct Pair {
     geoms: [usize; 2],
@@ -32,21 +50,29 @@ struct Pair {
 /// Every pair of a model.
 pub(super) struct Pairs {
     pairs: Vec<Pair>,
+    /// The runs of pairs that have the same two bodies.
+    groups: Vec<([usize; 2], Range<usize>)>,
     /// For each body, the radius around its origin that holds all its geoms.
     radii: Vec<f64>,
 }
 
 impl Pairs {
-    /// The pairs among `geoms`, which are listed in the order of the full model.
-    pub(super) fn new(model: &MjModel, geoms: &[usize]) -> Self {
+    pub(super) fn new(model: &MjModel) -> Self {
+        let geoms = model.geom_bodyid().len();
         let mut pairs = Vec::new();
         let mut radii = vec![0.0_f64; model.body_parentid().len()];
-        for (index, &geom) in geoms.iter().enumerate() {
+        for geom in 0..geoms {
             let radius = &mut radii[model.geom_bodyid()[geom] as usize];
             *radius = radius.max(DVec3::from(model.geom_pos()[geom]).length() + model.geom_rbound()[geom]);
-            pairs.extend(geoms[index + 1..].iter().filter_map(|&other| Pair::new(model, [geom, other])));
+            pairs.extend((geom + 1..geoms).filter_map(|other| Pair::new(model, [geom, other])));
         }
-        Self { pairs, radii }
+        pairs.sort_by_key(|pair| pair.bodies);
+        let mut groups: Vec<(_, Range<usize>)> = Vec::new();
+        for run in pairs.chunk_by(|a, b| a.bodies == b.bodies) {
+            let start = groups.last().map_or(0, |(_, range)| range.end);
+            groups.push((run[0].bodies, start..start + run.len()));
+        }
+        Self { pairs, groups, radii }
     }
 }
 
@@ -54,7 +80,8 @@ impl Pair {
     /// Applies the filters under "Collision detection" in MuJoCo's documentation.
     fn new(model: &MjModel, mut geoms: [usize; 2]) -> Option<Self> {
         geoms.sort_by_key(|&geom| model.geom_type()[geom] as usize);
-        let bodies = geoms.map(|geom| model.geom_bodyid()[geom] as usize);
+        let mut bodies = geoms.map(|geom| model.geom_bodyid()[geom] as usize);
+        bodies.sort_unstable();
 
         // The nearest ancestor with a joint, or `None` for what is fixed to the world.
         let mover =
@@ -75,6 +102,36 @@ impl Pair {
             narrow_phase,
             blank: Box::new(blank_contact(model, geoms)),
         })
+    }
+
+    /// A lower bound on how much closer the geoms can come without a contact.
+    fn gap(&self, data: &MjData<Arc<MjModel>>) -> f64 {
+        let [a, b] = self.geoms.map(|geom| BoundingBox::of(data, geom));
+        // Boxes measure their margin along single axes, which reaches up to √3 times as far.
+        a.gap_to(&b).max(b.gap_to(&a)) - 2.0 * self.blank.includemargin - SLACK
+    }
+
+    /// MuJoCo's own test of the two bounding boxes. Some parts fit exactly, such as a button in its
+    /// shaft, and then this test's rounding decides whether they are in contact.
+    fn passes_midphase(&self, data: &MjData<Arc<MjModel>>) -> bool {
+        let [a, b] = self.geoms;
+        let (bounds, positions, axes) = (data.model().geom_aabb(), data.geom_xpos(), data.geom_xmat());
+        let margin = self.blank.includemargin;
+        // SAFETY: the function only reads its arguments, whose types fix their lengths.
+        0 != unsafe {
+            mj_collideOBB(
+                &bounds[a],
+                &bounds[b],
+                &positions[a],
+                &axes[a],
+                &positions[b],
+                &axes[b],
+                margin,
+                None,
+                None,
+                None,
+            )
+        }
     }
 
     /// Runs MuJoCo's narrow phase and adds what it finds to `data`. Returns whether there was any.
@@ -111,6 +168,8 @@ pub(super) struct Collider {
     odometers: Vec<Odometer>,
     /// For each pair, the sum of its two odometers up to which it cannot touch.
     clear_until: Vec<f64>,
+    /// For each group, the least of those sums.
+    group_clear_until: Vec<f64>,
     found: [MjPreContact; mjMAXCONPAIR as usize],
 }
 
@@ -126,6 +185,7 @@ impl Collider {
         Self {
             odometers: vec![Odometer::default(); pairs.radii.len()],
             clear_until: vec![f64::NEG_INFINITY; pairs.pairs.len()],
+            group_clear_until: vec![f64::NEG_INFINITY; pairs.groups.len()],
             found: [NO_CONTACT; _],
         }
     }
@@ -134,6 +194,7 @@ impl Collider {
     pub(super) fn clear(&mut self) {
         self.odometers.fill(Odometer::default());
         self.clear_until.fill(f64::NEG_INFINITY);
+        self.group_clear_until.fill(f64::NEG_INFINITY);
     }
 
     /// Replaces the contacts in `data`, whose kinematics must be up to date.
@@ -145,16 +206,22 @@ impl Collider {
         for (body, odometer) in self.odometers.iter_mut().enumerate() {
             odometer.advance(data.xpos()[body].into(), data.xquat()[body].into(), pairs.radii[body]);
         }
-        for (pair, clear_until) in pairs.pairs.iter().zip(&mut self.clear_until) {
-            let travel = self.odometers[pair.bodies[0]].travel + self.odometers[pair.bodies[1]].travel;
-            if travel <= *clear_until {
+        for (([a, b], range), group_clear_until) in pairs.groups.iter().zip(&mut self.group_clear_until) {
+            let travel = self.odometers[*a].travel + self.odometers[*b].travel;
+            if travel <= *group_clear_until {
                 continue;
             }
-            let [a, b] = pair.geoms.map(|geom| BoundingBox::of(data, geom));
-            // Boxes measure their margin along single axes, which reaches √3 times as far.
-            let gap = a.gap_to(&b).max(b.gap_to(&a)) - 2.0 * pair.blank.includemargin - SLACK;
-            if gap > 0.0 || !pair.collide(data, &mut self.found) {
-                *clear_until = travel + gap.max(0.0);
+            *group_clear_until = f64::INFINITY;
+            for (pair, clear_until) in
+                pairs.pairs[range.clone()].iter().zip(&mut self.clear_until[range.clone()])
+            {
+                if travel > *clear_until {
+                    let gap = pair.gap(data);
+                    if gap > 0.0 || !pair.passes_midphase(data) || !pair.collide(data, &mut self.found) {
+                        *clear_until = travel + gap.max(0.0);
+                    }
+                }
+                *group_clear_until = group_clear_until.min(*clear_until);
             }
         }
     }

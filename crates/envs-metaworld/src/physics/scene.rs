@@ -47,18 +47,18 @@ impl Scene {
         remove_appearance(&mut spec)?;
         let full = model::compile(&mut spec)?;
 
-        // A contact's softness depends on the bodies of its geoms, so those that move stay whole.
-        for geom in 0..full.geom_bodyid().len() {
-            let body = full.geom_bodyid()[geom] as usize;
-            let collides = full.geom_contype()[geom] | full.geom_conaffinity()[geom] != 0;
-            if collides && full.body_treeid()[body] >= 0 {
-                spec.body_mut(body_name(&full, body)).ok_or("a body is lost")?.set_fuse(false);
-            }
+        let robot = id(&full, Frame::Body("base"))?;
+        for body in (1..full.body_parentid().len()).filter(|&body| must_stay_whole(&full, robot, body)) {
+            spec.body_mut(body_name(&full, body)).ok_or("a body is lost")?.set_fuse(false);
         }
         remove_all(&mut spec, |spec| spec.site_iter_mut().next())?;
         spec.discard_visual()?;
         spec.fuse_static()?;
         spec.set_memory(ARENA_BYTES);
+        // Without a free object, splitting the solver's problem costs more than solving it whole.
+        if !full.jnt_type().contains(&MjtJoint::mjJNT_FREE) {
+            spec.option_mut().disableflags |= MjtDisableBit::mjDSBL_ISLAND as i32;
+        }
         let mut pruned = model::compile(&mut spec)?;
 
         // Fusing moves centres of mass, from which the compiler derives how soft constraints are.
@@ -101,24 +101,31 @@ impl Pruning {
 
     /// Drops the full model.
     pub(crate) fn into_scene(self) -> ModelResult<Scene> {
-        let Self { full, pruned, fixture } = self;
+        let Self { pruned, fixture, .. } = self;
         let mocap = |name| id(&pruned, Frame::Body(name)).map(|body| pruned.body_mocapid()[body] as usize);
         let (hand_target, fixture) = (mocap("mocap")?, fixture.map(mocap).transpose()?);
         let hand_target_body = id(&pruned, Frame::Body("mocap"))?;
 
-        // Fusing renumbers geoms, and which of two comes first affects their contacts.
-        let mut geoms: Vec<usize> = (0..pruned.geom_bodyid().len()).collect();
-        geoms.sort_by_cached_key(|&geom| {
-            let name = pruned.id_to_name(MjtObjBase::mjOBJ_GEOM, geom)?;
-            full.name_to_id(MjtObjBase::mjOBJ_GEOM, name)
-        });
         Ok(Scene {
-            pairs: Pairs::new(&pruned, &geoms),
+            pairs: Pairs::new(&pruned),
             model: Arc::new(pruned),
             hand_target,
             hand_target_body,
             fixture,
         })
+    }
+}
+
+/// Whether fusing `body` into its parent could change a contact.
+fn must_stay_whole(model: &MjModel, robot: usize, body: usize) -> bool {
+    if model.body_rootid()[body] == robot as i32 {
+        // A contact's softness depends on the masses of the bodies that its geoms belong to.
+        model.body_contype()[body] | model.body_conaffinity()[body] != 0
+    } else {
+        // The table may go. Fusing anything else would renumber geoms, or add up offsets in another
+        // order, and for parts that touch exactly, the last bit decides about a contact.
+        let is_nested = model.body_parentid()[body] != 0 || model.body_parentid().contains(&(body as i32));
+        body > robot || is_nested
     }
 }
 
@@ -140,14 +147,12 @@ fn body_name(model: &MjModel, body: usize) -> &str {
     model.id_to_name(MjtObjBase::mjOBJ_BODY, body).unwrap_or_default()
 }
 
-/// Names are what identifies a body or a geom across the two models.
+/// A name is what identifies a body across the two models.
 fn name_the_nameless(body: &mut MjsBody, count: &mut usize) -> ModelResult<()> {
-    fn name(item: &mut impl SpecItem, count: &mut usize) -> Result<(), MjEditError> {
+    if body.name().is_empty() {
         *count += 1;
-        if item.name().is_empty() { item.set_name(&format!("unnamed{count}")) } else { Ok(()) }
+        body.set_name(&format!("unnamed{count}"))?;
     }
-    name(body, count)?;
-    body.geom_iter_mut(false).try_for_each(|geom| name(geom, count))?;
     body.body_iter_mut().try_for_each(|child| name_the_nameless(child, count))
 }
 
