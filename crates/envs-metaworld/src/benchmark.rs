@@ -10,48 +10,30 @@ use crate::Goal;
 use crate::Problem::{self, *};
 
 /// The training problems of ML25 and MT25. The first ten are MT10.
+#[rustfmt::skip]
 const TWENTY_FIVE: [Problem; 25] = [
-    Reach,
-    Push,
-    PickPlace,
-    DoorOpen,
-    DrawerOpen,
-    DrawerClose,
-    ButtonPressTopdown,
-    PegInsertSide,
-    WindowOpen,
-    WindowClose,
-    CoffeePull,
-    PickOutOfHole,
-    Disassemble,
-    PickPlaceWall,
-    Basketball,
-    StickPull,
-    ButtonPressWall,
-    FaucetOpen,
-    DoorLock,
-    LeverPull,
-    SweepInto,
-    FaucetClose,
-    CoffeeButton,
-    ButtonPressTopdownWall,
-    DialTurn,
+    Reach, Push, PickPlace, DoorOpen, DrawerOpen, DrawerClose, ButtonPressTopdown, PegInsertSide,
+    WindowOpen, WindowClose, CoffeePull, PickOutOfHole, Disassemble, PickPlaceWall, Basketball, StickPull,
+    ButtonPressWall, FaucetOpen, DoorLock, LeverPull, SweepInto, FaucetClose, CoffeeButton,
+    ButtonPressTopdownWall, DialTurn,
 ];
+#[rustfmt::skip]
 const ML10_TRAIN: [Problem; 10] = [
-    Reach,
-    Push,
-    PickPlace,
-    DoorOpen,
-    DrawerClose,
-    ButtonPressTopdown,
-    PegInsertSide,
-    WindowOpen,
-    Sweep,
+    Reach, Push, PickPlace, DoorOpen, DrawerClose, ButtonPressTopdown, PegInsertSide, WindowOpen, Sweep,
     Basketball,
 ];
 const ML10_TEST: [Problem; 5] = [DrawerOpen, DoorClose, ShelfPlace, SweepInto, LeverPull];
 /// Basketball is among the training problems too, as it is in the official package.
 const ML25_TEST: [Problem; 5] = [Basketball, DoorClose, ShelfPlace, Sweep, ButtonPress];
+#[rustfmt::skip]
+const ML45_TRAIN: [Problem; 45] = [
+    Assembly, Basketball, ButtonPressTopdown, ButtonPressTopdownWall, ButtonPress, ButtonPressWall,
+    CoffeeButton, CoffeePull, CoffeePush, DialTurn, Disassemble, DoorClose, DoorOpen, DrawerClose,
+    DrawerOpen, FaucetOpen, FaucetClose, Hammer, HandlePressSide, HandlePress, HandlePullSide, HandlePull,
+    LeverPull, PickPlaceWall, PickOutOfHole, PushBack, PickPlace, PlateSlide, PlateSlideSide,
+    PlateSlideBack, PlateSlideBackSide, PegInsertSide, PegUnplugSide, Soccer, StickPush, StickPull,
+    PushWall, Push, ReachWall, Reach, ShelfPlace, SweepInto, Sweep, WindowOpen, WindowClose,
+];
 const ML45_TEST: [Problem; 5] = [BinPicking, BoxClose, HandInsert, DoorLock, DoorUnlock];
 
 /// One of the official sets of problems: for meta-learning (ML), or for multi-task learning (MT).
@@ -101,9 +83,7 @@ impl Benchmark {
             (Self::Ml10, _) => ML10_TRAIN.into(),
             (Self::Mt10, _) => TWENTY_FIVE[..10].into(),
             (Self::Ml25 | Self::Mt25, _) => TWENTY_FIVE.into(),
-            (Self::Ml45, _) => {
-                Problem::ALL.iter().copied().filter(|problem| !ML45_TEST.contains(problem)).collect()
-            }
+            (Self::Ml45, _) => ML45_TRAIN.into(),
             (Self::Mt50, _) => Problem::ALL.into(),
         }
     }

@@ -1,5 +1,6 @@
 //! One task as an [`Environment`].
 
+use std::fmt;
 use std::sync::Arc;
 
 use glam::{DVec3, Vec3, dvec3};
@@ -16,10 +17,10 @@ use crate::{Error, Result, Variation};
 pub const SPEC: Spec = Spec { observation_size: 2 * FRAME_SIZE + 3, action_size: 4, episode_steps: 500 };
 
 /// The values that describe one time step: the hand, the fingers' opening and two objects.
-const FRAME_SIZE: usize = 18;
+pub(crate) const FRAME_SIZE: usize = 18;
 const PHYSICS_STEPS: usize = 5;
 /// How far an action of 1 moves the hand's target.
-pub(crate) const STRIDE: f32 = 0.01;
+const STRIDE: f32 = 0.01;
 /// The high corner of the box that the hand's target stays in.
 const HAND_HIGH: DVec3 = dvec3(0.5, 1.0, 0.5);
 /// After a step, the observed hand is clipped to this box, and rewards see it so.
@@ -86,6 +87,11 @@ impl MetaWorld {
         self.variation
     }
 
+    /// Where the goal is, even if observations hide it.
+    pub fn goal_position(&self) -> [f64; 3] {
+        self.start.layout.goal.into()
+    }
+
     /// Whether an episode has begun, and has steps left.
     pub fn is_running(&self) -> bool {
         self.steps < SPEC.episode_steps
@@ -103,11 +109,8 @@ impl MetaWorld {
 
     /// [`Environment::step`] with the official diagnostics.
     pub fn advance(&mut self, action: &[f32], observation: &mut [f32]) -> Result<Outcome> {
-        SPEC.check_action(action)?;
+        self.check_step(action)?;
         SPEC.check_observation(observation)?;
-        if !self.is_running() {
-            return Err(metarl_core::Error::NeedsReset.into());
-        }
         let definition = self.variation.problem().definition();
         let stride = Vec3::from_slice(action).clamp(Vec3::NEG_ONE, Vec3::ONE) * STRIDE;
         let target =
@@ -158,6 +161,11 @@ impl MetaWorld {
         Ok(())
     }
 
+    pub(crate) fn check_step(&self, action: &[f32]) -> Result<()> {
+        SPEC.check_action(action)?;
+        if self.is_running() { Ok(()) } else { Err(metarl_core::Error::NeedsReset.into()) }
+    }
+
     fn observe(&mut self, frame: [f32; FRAME_SIZE], observation: &mut [f32]) {
         let goal = if self.goal == Goal::Visible { self.start.layout.goal } else { DVec3::ZERO };
         observation[..FRAME_SIZE].copy_from_slice(&frame);
@@ -175,6 +183,17 @@ fn frame(view: &View) -> [f32; FRAME_SIZE] {
         view.orientations[index].write_to_slice(&mut values[3..]);
     }
     frame.map(|value| value as f32)
+}
+
+impl fmt::Debug for MetaWorld {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter
+            .debug_struct("MetaWorld")
+            .field("variation", &self.variation)
+            .field("goal", &self.goal)
+            .field("steps", &self.steps)
+            .finish_non_exhaustive()
+    }
 }
 
 impl Environment for MetaWorld {

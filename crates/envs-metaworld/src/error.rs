@@ -40,6 +40,23 @@ pub enum Error {
     /// The physics diverged. The episode is over, and a reset starts afresh.
     #[error("the simulation became unstable")]
     Unstable,
+    /// One environment of a batch failed.
+    #[error("environment {index} of the batch: {error}")]
+    Batch {
+        /// Its position in the batch.
+        index: usize,
+        /// Its failure.
+        error: Box<Error>,
+    },
+    /// There is no OpenGL context to draw in.
+    #[error(
+        "cannot draw without EGL ({0}). Mesa's software driver is enough: on Debian or Ubuntu, \
+         `apt-get install libegl1 libgl1-mesa-dri`"
+    )]
+    NoGraphics(String),
+    /// A picture could not be drawn or written.
+    #[error("cannot render: {0}")]
+    Render(String),
 }
 
 impl From<Error> for metarl_core::Error {
@@ -48,5 +65,16 @@ impl From<Error> for metarl_core::Error {
             Error::Core(error) => error,
             other => Self::other(other),
         }
+    }
+}
+
+impl Error {
+    pub(crate) fn model(problem: Problem, reason: impl ToString) -> Self {
+        Self::Model { problem, reason: reason.to_string() }
+    }
+
+    #[cfg(feature = "render")]
+    pub(crate) fn render(reason: impl ToString) -> Self {
+        Self::Render(reason.to_string())
     }
 }

@@ -2,7 +2,9 @@
 //!
 //! The problems behave as the `v3` ones of the official Python package, version 3.1.2. A *task* is
 //! a [`Problem`] with one [`Variation`], a [`MetaWorld`] is the environment of one task, and a
-//! [`Suite`] holds the tasks of a [`Benchmark`].
+//! [`Suite`] holds the tasks of a [`Benchmark`]. A [`Batch`] steps many environments on all cores,
+//! and an [`Expert`] solves a problem. The `render` feature adds `Renderer`, which draws with no
+//! display.
 //!
 //! ```
 //! use metarl_core::{Seed, Split, TaskDistribution};
@@ -18,23 +20,31 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
+mod batch;
 mod benchmark;
 mod definition;
 mod environment;
 mod error;
+mod expert;
 mod physics;
 mod problems;
+#[cfg(feature = "render")]
+mod render;
 mod reward;
 mod stage;
 mod start;
 mod suite;
 mod variation;
 
+pub use batch::{Batch, Transitions};
 pub use benchmark::Benchmark;
 pub use environment::{Goal, MetaWorld, SPEC, State};
 pub use error::{Error, Result};
+pub use expert::Expert;
 pub use physics::Motion;
 pub use problems::Problem;
+#[cfg(feature = "render")]
+pub use render::{Clip, Renderer};
 pub use reward::Outcome;
 pub use suite::{Suite, VARIATIONS};
 pub use variation::Variation;

@@ -45,14 +45,9 @@ pub(crate) struct View {
 impl Stage {
     /// Loads the problem's model the first time, and shares it from then on.
     pub(crate) fn of(problem: Problem) -> Result<&'static Self> {
-        static STAGES: [OnceLock<Stage>; Problem::ALL.len()] = [const { OnceLock::new() }; _];
-        let slot = &STAGES[problem as usize];
-        if let Some(stage) = slot.get() {
-            return Ok(stage);
-        }
-        let stage =
-            Self::load(problem).map_err(|reason| Error::Model { problem, reason: reason.to_string() })?;
-        Ok(slot.get_or_init(|| stage))
+        static STAGES: [OnceLock<ModelResult<Stage>>; Problem::ALL.len()] = [const { OnceLock::new() }; _];
+        let stage = STAGES[problem as usize].get_or_init(|| Self::load(problem));
+        stage.as_ref().map_err(|reason| Error::model(problem, reason))
     }
 
     fn load(problem: Problem) -> ModelResult<Self> {

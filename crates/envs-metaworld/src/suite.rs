@@ -1,6 +1,7 @@
 //! A benchmark's tasks, drawn from a seed.
 
 use std::collections::BTreeMap;
+use std::fmt;
 use std::sync::{Arc, OnceLock};
 
 use metarl_core::{Environment, Seed, Spec, Split, Task, TaskDistribution};
@@ -73,6 +74,12 @@ impl Suite {
         let problem = task.problem.parse().map_err(metarl_core::Error::from)?;
         let entry = self.tasks.get(&(task.split, problem)).and_then(|entries| entries.get(task.variation));
         entry.ok_or_else(|| Error::Task { benchmark: self.benchmark, task: task.clone() })
+    }
+}
+
+impl fmt::Debug for Suite {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.debug_struct("Suite").field("benchmark", &self.benchmark).finish_non_exhaustive()
     }
 }
 

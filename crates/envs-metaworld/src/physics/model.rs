@@ -2,7 +2,7 @@
 
 use std::env;
 use std::path::PathBuf;
-use std::sync::{Once, OnceLock};
+use std::sync::{LazyLock, Once};
 
 use metarl_metaworld_assets::{Assets, FOLDER_VARIABLE};
 use mujoco_rs::prelude::*;
@@ -14,6 +14,12 @@ pub(crate) type ModelResult<T> = Result<T, Box<dyn std::error::Error + Send + Sy
 
 /// The weld that pulls the hand to its target: no offset, no turn, and a torque scale of 5.
 const WELD: [f64; 11] = [0.0, 0.0, 0.0, 0.0, 0.0, 0.0, -1.0, 0.0, 0.0, 0.0, 5.0];
+
+/// The models' folder, checked against its pinned digest once in a process.
+static FOLDER: LazyLock<metarl_metaworld_assets::Result<PathBuf>> = LazyLock::new(|| {
+    let assets = Assets::at(env::var_os(FOLDER_VARIABLE).unwrap_or(env!("METAWORLD_ASSETS_AT_BUILD").into()));
+    assets.verify_models().map(|()| assets.models_folder())
+});
 
 /// A named coordinate frame in a model file.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
@@ -31,7 +37,7 @@ pub(super) fn parse(file: &str, fixture: Option<&str>) -> ModelResult<MjSpec> {
     // using MuJoCo yet. The hook sends messages to the `log` crate, not to the console or a file.
     SILENCE.call_once(|| unsafe { install_logging_hook() });
 
-    let mut spec = MjSpec::from_xml(verified_folder()?.join("sawyer_xyz").join(file))?;
+    let mut spec = MjSpec::from_xml(FOLDER.as_ref()?.join("sawyer_xyz").join(file))?;
     // Off by default in MuJoCo 3.3, on which the benchmark's results are published.
     spec.option_mut().disableflags |= MjtDisableBit::mjDSBL_MULTICCD as i32;
     if let Some(fixture) = fixture {
@@ -49,13 +55,14 @@ pub(super) fn compile(spec: &mut MjSpec) -> ModelResult<MjModel> {
     Ok(model)
 }
 
-/// The models' folder, checked against its pinned digest once in a process.
-fn verified_folder() -> Result<&'static PathBuf, metarl_metaworld_assets::Error> {
-    static FOLDER: OnceLock<PathBuf> = OnceLock::new();
-    if let Some(folder) = FOLDER.get() {
-        return Ok(folder);
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_warning_of_mujoco_writes_no_log_file() {
+        parse("sawyer_dial.xml", None).unwrap();
+        log_warning("by default, this goes to the console and to a file");
+        assert!(!std::path::Path::new("MUJOCO_LOG.TXT").exists());
     }
-    let assets = Assets::at(env::var_os(FOLDER_VARIABLE).unwrap_or(env!("METAWORLD_ASSETS_AT_BUILD").into()));
-    assets.verify_models()?;
-    Ok(FOLDER.get_or_init(|| assets.models_folder()))
 }

@@ -187,3 +187,63 @@ fn is_sane(positions: &[f64], velocities: &[f64], accelerations: &[f64]) -> bool
 fn within(values: &[f64], limit: f64) -> bool {
     values.iter().all(|value| value.abs() <= limit)
 }
+
+#[cfg(test)]
+mod tests {
+    use metarl_core::Seed;
+    use rand::RngExt;
+
+    use super::*;
+    use crate::physics::model;
+    use crate::{Expert, Goal, MetaWorld, Problem, Variation};
+
+    /// The largest difference in a joint position that one step has from plain `mj_step` on the full
+    /// model, at each step of a noisy expert.
+    fn step_errors(problem: Problem, seed: u64) -> Vec<f64> {
+        let (definition, mut rng) = (problem.definition(), Seed(seed).rng());
+        let variation = Variation::sample(problem, &mut rng);
+        let mut model = model::compile(&mut model::parse(definition.model, None).unwrap()).unwrap();
+        if let Some((fixture, _)) = definition.fixture {
+            let body = model.name_to_id(MjtObjBase::mjOBJ_BODY, fixture).unwrap();
+            model.body_pos_mut()[body] = variation.fixture().into();
+        }
+        let mut plain = model.make_data();
+        plain.mocap_quat_mut()[0] = HAND_ORIENTATION;
+
+        let mut environment = MetaWorld::new(variation, Goal::Visible).unwrap();
+        let (mut expert, mut observation) = (Expert::new(problem), [0.0; 39]);
+        environment.restart(&mut observation).unwrap();
+        let step = |_| {
+            let action = expert.act(&observation).unwrap().map(|value| value + rng.random_range(-0.3..0.3));
+            let before = environment.save().motion;
+            environment.advance(&action, &mut observation).unwrap();
+            let after = environment.save().motion;
+
+            plain.qpos_mut().copy_from_slice(&before.positions);
+            plain.qvel_mut().copy_from_slice(&before.velocities);
+            plain.qacc_warmstart_mut().copy_from_slice(&before.accelerations);
+            plain.mocap_pos_mut()[0] = after.hand_target;
+            plain.ctrl_mut().copy_from_slice(&[action[3].into(), (-action[3]).into()]);
+            (0..5).for_each(|_| plain.step());
+            plain
+                .qpos()
+                .iter()
+                .zip(after.positions)
+                .map(|(plain, ours)| (plain - ours).abs())
+                .fold(0.0, f64::max)
+        };
+        (0..150).map(step).collect()
+    }
+
+    #[test]
+    fn pruning_and_skipping_leave_the_physics_of_the_full_model() {
+        for &problem in Problem::ALL {
+            let mut errors = step_errors(problem, 0);
+            errors.sort_by(f64::total_cmp);
+            // Where a cylinder's flat end touches a box, rounding alone moves MuJoCo's contact point.
+            let (typical, worst) = (errors[errors.len() * 3 / 4], errors[errors.len() - 1]);
+            assert!(typical < 1e-9 && worst < 1e-4, "{problem}: {typical:e}, at worst {worst:e}");
+            assert!(problem == Problem::PegUnplugSide || worst < 1e-6, "{problem}: {worst:e}");
+        }
+    }
+}
