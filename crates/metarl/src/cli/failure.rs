@@ -41,3 +41,9 @@ impl From<metarl_core::Error> for Failure {
         }
     }
 }
+
+impl From<metarl_envs_metaworld::Error> for Failure {
+    fn from(error: metarl_envs_metaworld::Error) -> Self {
+        metarl_core::Error::from(error).into()
+    }
+}
