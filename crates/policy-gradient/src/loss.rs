@@ -1,5 +1,6 @@
 use metarl_core::{Error, Result};
 use metarl_nn::{GaussianTensors, Gaussians, Tape, Tensor, read};
+use serde::{Deserialize, Serialize};
 
 use crate::Sample;
 
@@ -13,7 +14,7 @@ pub struct Heads {
 }
 
 /// The parts of an [`Objective`], each a mean over samples.
-#[derive(Debug, Clone, Copy, Default, PartialEq)]
+#[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
 pub struct LossTerms {
     /// max(−Aρ, −A·clip(ρ))
     pub policy: f32,
@@ -23,6 +24,17 @@ pub struct LossTerms {
     pub entropy: f32,
     /// (ρ − 1) − ln ρ, which estimates the KL divergence from the policy that acted.
     pub kl: f32,
+}
+
+impl std::iter::Sum for LossTerms {
+    fn sum<I: Iterator<Item = Self>>(parts: I) -> Self {
+        parts.fold(Self::default(), |total, part| Self {
+            policy: total.policy + part.policy,
+            value: total.value + part.value,
+            entropy: total.entropy + part.entropy,
+            kl: total.kl + part.kl,
+        })
+    }
 }
 
 /// The clipped surrogate loss of PPO (Schulman et al. 2017), with ρ = π(a)/π_old(a):

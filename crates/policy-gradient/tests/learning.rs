@@ -106,7 +106,7 @@ fn assert_swings_up(settings: LearnerSettings, steps: usize, batch_steps: usize)
 #[test]
 #[ignore = "a long learning run"]
 fn ppo_swings_up_the_pendulum() -> Result<()> {
-    let settings = PpoSettings { discount: 0.95, learning_rate: 1e-3, ..Default::default() };
+    let settings = PpoSettings { discount: 0.9, learning_rate: 1e-3, ..Default::default() };
     assert_swings_up(LearnerSettings::Ppo(settings), 300_000, 2000)
 }
 

@@ -16,8 +16,11 @@ pub trait Policy: Send {
     /// Writes an action and returns its log-density. The action may lie outside [−1, 1].
     fn act(&mut self, observation: &[f32], mode: Mode, rng: &mut Rng, action: &mut [f32]) -> Result<f32>;
 
+    /// Tells the policy that its next action starts an episode. Only policies with memory need this.
+    fn begin_episode(&mut self) {}
+
     /// Tells the policy what its last action earned. Only policies with memory need this.
-    fn observe(&mut self, _reward: f32, _episode_ended: bool) {}
+    fn observe(&mut self, _reward: f32) {}
 }
 
 /// Draws each value of an action uniformly from [−1, 1].

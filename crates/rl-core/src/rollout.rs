@@ -101,7 +101,8 @@ impl<'a> Rollout<'a> {
         let mut action = vec![0.0; self.spec.action_size];
         let mut next_observation = vec![0.0; self.spec.observation_size];
         while !finished(&outcome) {
-            let (mut episode, mut sparse) = self.running.take().map_or_else(|| self.reset(rng), Ok)?;
+            let (mut episode, mut sparse) =
+                self.running.take().map_or_else(|| self.reset(policy, rng), Ok)?;
             let log_density = policy.act(&self.observation, mode, rng, &mut action)?;
             let step = self.environment.step(&action, &mut next_observation)?;
             Error::check_finite("reward", &[step.reward])?;
@@ -117,7 +118,7 @@ impl<'a> Rollout<'a> {
                 Reward::Zero => 0.0,
             };
 
-            policy.observe(reward, end.is_some());
+            policy.observe(reward);
             trajectory.push(Transition {
                 observation: &self.observation,
                 action: &action,
@@ -137,7 +138,8 @@ impl<'a> Rollout<'a> {
         Ok((trajectory, outcome))
     }
 
-    fn reset(&mut self, rng: &mut Rng) -> Result<(Episode, SparseReward)> {
+    fn reset(&mut self, policy: &mut dyn Policy, rng: &mut Rng) -> Result<(Episode, SparseReward)> {
+        policy.begin_episode();
         self.environment.reset(rng, &mut self.observation)?;
         Ok((Episode::default(), SparseReward::new(self.spec.episode_steps)))
     }

@@ -1,0 +1,160 @@
+use std::marker::PhantomData;
+use std::path::Path;
+
+use metarl_core::{
+    Error, Feedback, Mode, Result, Reward, Rewards, Rng, Seed, Signal, Spec, Trajectory, check,
+};
+use metarl_nn::Activation;
+use serde::{Deserialize, Serialize};
+
+use crate::recurrent::{Interface, Network, Record, Session};
+use crate::{AgentSettings, Archive, Control, Purpose};
+
+/// These bring the rare non-zero inputs up to where the encoder notices them.
+const SPARSE_REWARD_GAIN: f32 = 3.0;
+const EPISODE_START_GAIN: f32 = 2.0;
+
+/// The method's name in a saved model.
+pub(super) fn method_name<F: Feedback>() -> &'static str {
+    if F::IS_ADVANTAGE { "learned-advantage" } else { "intrinsic-reward" }
+}
+
+/// What the agent reads at each step: observation, action, the action's density if `density` is on,
+/// reward, whether an episode starts, and its own last output.
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
+pub(super) struct Inputs {
+    observation_size: usize,
+    action_size: usize,
+    density: bool,
+    reward_gain: f32,
+}
+
+impl Inputs {
+    pub(super) fn new(spec: &Spec, density: bool, reward: Reward) -> Self {
+        let reward_gain = if reward == Reward::Shaped { 1.0 } else { SPARSE_REWARD_GAIN };
+        Self { observation_size: spec.observation_size, action_size: spec.action_size, density, reward_gain }
+    }
+
+    pub(super) fn interface(&self) -> Interface {
+        let scalars = 3 + usize::from(self.density);
+        let inputs = self.observation_size + self.action_size + scalars;
+        Interface { inputs, scalars, outputs: 1, squash: Activation::Arctan }
+    }
+}
+
+/// A meta-trained reward or advantage, part-way through watching one learner on one task.
+///
+/// It is a [`Signal`], and it also works a step at a time in any training loop:
+///
+/// ```no_run
+/// use metarl_core::SparseReward;
+/// use metarl_meta_learners::LearnedSignal;
+///
+/// let mut signal: LearnedSignal = LearnedSignal::load("runs/door/best.safetensors")?;
+/// let mut sparse = SparseReward::new(500);
+/// # let (observation, action, success, episode_ended) = ([0.0; 39], [0.0; 4], false, false);
+/// // After each step of the environment:
+/// let reward = signal.step(&observation, &action, sparse.step(success, episode_ended), episode_ended)?;
+/// # Ok::<(), metarl_meta_learners::Error>(())
+/// ```
+#[derive(Debug, Clone)]
+pub struct LearnedSignal<F = Rewards> {
+    session: Session,
+    inputs: Inputs,
+    purpose: Purpose,
+    previous: f32,
+    episode_starts: bool,
+    row: Vec<f32>,
+    feedback: PhantomData<fn() -> F>,
+}
+
+impl<F: Feedback> LearnedSignal<F> {
+    pub(super) fn new(session: Session, inputs: Inputs, purpose: Purpose) -> Self {
+        Self {
+            session,
+            inputs,
+            purpose,
+            previous: 0.0,
+            episode_starts: false,
+            row: Vec::new(),
+            feedback: PhantomData,
+        }
+    }
+
+    /// Loads a `best.safetensors` or `model.safetensors`, which is all that it needs.
+    pub fn load(path: impl AsRef<Path>) -> crate::Result<Self> {
+        let model = Archive::load(path)?;
+        model.expect_fact("method", method_name::<F>())?;
+        let (inputs, purpose) = (model.fact::<Inputs>("inputs")?, Purpose::Evaluate(None));
+        let network = Network::new(&model.fact::<AgentSettings>("agent")?, inputs.interface())?;
+        Ok(Self::new(Session::new(&network, &model.weights(&network.layout)?, purpose)?, inputs, purpose))
+    }
+
+    /// The signal for taking `action` (before clipping) at `observation`, which earned `sparse_reward`.
+    ///
+    /// Call it for every step in order. It remembers across episodes, until [`reset`](Self::reset).
+    pub fn step(
+        &mut self,
+        observation: &[f32],
+        action: &[f32],
+        sparse_reward: f32,
+        episode_ended: bool,
+    ) -> Result<f32> {
+        let reason = "is on in this model, so it needs each action's log-density: call `step_with_density`";
+        check::require(!self.inputs.density, "density_input", reason)?;
+        self.step_with_density(observation, action, 0.0, sparse_reward, episode_ended)
+    }
+
+    /// As [`step`](Self::step), for a model that also reads the action's density under the learner's policy.
+    pub fn step_with_density(
+        &mut self,
+        observation: &[f32],
+        action: &[f32],
+        log_density: f32,
+        sparse_reward: f32,
+        episode_ended: bool,
+    ) -> Result<f32> {
+        self.read(observation, action, log_density, sparse_reward)?;
+        // A loaded signal gives its mean, and so draws nothing.
+        self.answer(episode_ended, &mut Seed(0).rng())
+    }
+
+    /// Forgets everything, for a new learner or a new task.
+    pub fn reset(&mut self) {
+        self.session.forget();
+        (self.previous, self.episode_starts) = (0.0, false);
+    }
+
+    pub(super) fn finish(self) -> Result<Record> {
+        self.session.finish()
+    }
+
+    fn read(&mut self, observation: &[f32], action: &[f32], log_density: f32, reward: f32) -> Result<()> {
+        Error::check_length("observation", self.inputs.observation_size, observation.len())?;
+        Error::check_length("action", self.inputs.action_size, action.len())?;
+        let episode_start = if self.episode_starts { EPISODE_START_GAIN } else { 0.0 };
+        let previous = if self.purpose.has(Control::NoMemory) { 0.0 } else { self.previous };
+        observation.clone_into(&mut self.row);
+        self.row.extend(action);
+        self.row.extend(self.inputs.density.then(|| log_density.exp()));
+        self.row.extend([self.inputs.reward_gain * reward, episode_start, previous]);
+        Error::check_finite("signal's input", &self.row)
+    }
+
+    fn answer(&mut self, episode_ended: bool, rng: &mut Rng) -> Result<f32> {
+        let mode = if self.purpose == Purpose::Train { Mode::Sampled } else { Mode::Mean };
+        self.session.step(&self.row, mode, rng, std::slice::from_mut(&mut self.previous))?;
+        self.episode_starts = episode_ended;
+        Ok(self.previous)
+    }
+}
+
+impl<F: Feedback> Signal<F> for LearnedSignal<F> {
+    fn emit(&mut self, trajectory: &Trajectory, rng: &mut Rng) -> Result<F> {
+        let values = trajectory.steps().map(|step| {
+            self.read(step.observation, step.action, step.log_density, step.reward)?;
+            self.answer(step.end.is_some(), rng)
+        });
+        values.collect::<Result<Vec<_>>>().map(F::from)
+    }
+}

@@ -1,0 +1,61 @@
+use metarl_core::{Result, Reward, check};
+use serde::{Deserialize, Serialize};
+
+const MAX_UPDATES: usize = 10_000_000;
+const MAX_LIFETIMES: usize = 10_000;
+
+/// The settings of a [`Trainer`](crate::Trainer), which all meta-learners share.
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct TrainerSettings {
+    /// The outer updates in the whole run.
+    pub updates: usize,
+    /// Lifetimes for each update.
+    pub lifetimes: usize,
+    /// Into how many groups those lifetimes are split, for threads or ranks to work on. Results depend
+    /// on this, in their last bits, and never on the number of threads or ranks.
+    pub shards: usize,
+    /// The reward that the outer objective maximises.
+    pub reward: Reward,
+    /// τ: each problem's shaped reward is rescaled so that its mean size over training is this.
+    pub reward_scale: f32,
+    /// How many of the latest training lifetimes score the model.
+    pub score_lifetimes: usize,
+    /// How many of each one's last episodes count.
+    pub score_episodes: usize,
+    /// If above 0, the model is scored on the validation split instead, once in this many updates.
+    pub validation_interval: usize,
+    /// If above 0, training stops after this many updates with no new best score.
+    pub patience: usize,
+}
+
+impl Default for TrainerSettings {
+    fn default() -> Self {
+        Self {
+            updates: 100,
+            lifetimes: 16,
+            shards: 4,
+            reward: Reward::Shaped,
+            reward_scale: 0.01,
+            score_lifetimes: 64,
+            score_episodes: 1,
+            validation_interval: 0,
+            patience: 0,
+        }
+    }
+}
+
+impl TrainerSettings {
+    /// Checks that every setting is in range.
+    pub fn check(&self) -> Result<()> {
+        check::within("outer.updates", self.updates, 1..=MAX_UPDATES)?;
+        check::within("outer.lifetimes", self.lifetimes, 1..=MAX_LIFETIMES)?;
+        check::within("outer.shards", self.shards, 1..=MAX_LIFETIMES)?;
+        check::require(self.reward != Reward::Zero, "outer.reward", "must be `shaped` or `sparse`")?;
+        check::positive("outer.reward_scale", self.reward_scale)?;
+        check::within("outer.score_lifetimes", self.score_lifetimes, 1..=MAX_LIFETIMES)?;
+        check::within("outer.score_episodes", self.score_episodes, 1..=MAX_LIFETIMES)?;
+        check::within("outer.validation_interval", self.validation_interval, 0..=MAX_UPDATES)?;
+        check::within("outer.patience", self.patience, 0..=MAX_UPDATES)
+    }
+}
