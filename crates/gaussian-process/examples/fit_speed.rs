@@ -13,13 +13,14 @@ use serde_json::json;
 #[derive(Deserialize)]
 struct Request {
     data: Data,
-    settings: FitSettings,
+    penalised: bool,
     test_inputs: DMatrix<f64>,
 }
 
 fn main() -> Result<(), Box<dyn std::error::Error>> {
     let path = std::env::args().nth(1).ok_or("usage: fit_speed REQUEST.json")?;
-    let Request { data, settings, test_inputs } = serde_json::from_slice(&std::fs::read(path)?)?;
+    let Request { data, penalised, test_inputs } = serde_json::from_slice(&std::fs::read(path)?)?;
+    let settings = if penalised { FitSettings::default() } else { FitSettings::unpenalised() };
     rayon::ThreadPoolBuilder::new().num_threads(1).use_current_thread().build_global()?;
 
     let start = ProcessTime::now();

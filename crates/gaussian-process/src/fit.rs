@@ -42,6 +42,13 @@ impl Default for FitSettings {
 }
 
 impl FitSettings {
+    /// Plain maximum likelihood: the soft limits are out of reach.
+    ///
+    /// It can fit nearly noise-free data more closely, but the variances of such a fit lose accuracy.
+    pub fn unpenalised() -> Self {
+        Self { max_length_scale_ratio: 1e12, max_signal_to_noise: 1e12, ..Self::default() }
+    }
+
     /// Checks that every setting is in range.
     pub fn check(&self) -> Result<()> {
         Error::check_range("restarts", self.restarts, 0..=10_000)?;

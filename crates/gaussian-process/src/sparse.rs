@@ -1,4 +1,4 @@
-//! FITC (Snelson and Ghahramani 2006): a model that sees the data through a few inducing inputs.
+//! The fully independent training conditional (FITC), which sees the data through a few inducing inputs.
 
 use std::f64::consts::TAU;
 

@@ -1,5 +1,5 @@
-//! Moment matching: the exact mean and covariance of a [`KernelModel`] at a Gaussian input
-//! (Quiñonero-Candela et al. 2003; Deisenroth and Rasmussen 2011), with derivatives in reverse mode.
+//! Moment matching: the exact mean and covariance of a [`KernelModel`] at a Gaussian input, by the
+//! equations of the PILCO toolbox, with derivatives in reverse mode.
 //!
 //! The input is N(m, S). For an expansion, Λ = diag ℓ² and νᵢ = centreᵢ − m.
 

@@ -16,17 +16,27 @@ const LIMITED_MEMORY: usize = 100;
 /// The range of distances by which the first trial of a line search may move the parameters.
 const FIRST_TRIAL_DISTANCE: (f64, f64) = (1e-7, 1.0);
 /// A smooth objective has converged when a line search lowers it by less than this share.
-const TOLERANCE: f64 = 1e-10;
+const TOLERANCE: f64 = 1e-8;
+/// The line searches over which progress is judged.
+const PATIENCE: usize = 20;
 
-/// A point, with the objective's value and gradient there.
+/// Where a minimisation ended.
 #[derive(Debug, Clone, PartialEq)]
-pub struct Sample {
+pub struct Minimum {
     /// The parameters.
     pub point: DVector<f64>,
-    /// The objective's value.
+    /// The objective's value there.
     pub value: f64,
-    /// The objective's gradient.
-    pub gradient: DVector<f64>,
+    /// The line searches that it took.
+    pub line_searches: usize,
+}
+
+/// A point, with the objective's value and gradient there.
+#[derive(Clone)]
+struct Sample {
+    point: DVector<f64>,
+    value: f64,
+    gradient: DVector<f64>,
 }
 
 /// BFGS with a line search by cubic interpolation.
@@ -44,12 +54,18 @@ pub struct Optimiser {
     line_searches: usize,
     search: LineSearch,
     smooth: bool,
+    least_progress: f64,
 }
 
 impl Optimiser {
     /// For likelihoods: it trusts its curvature estimate, tries full steps first, and stops on convergence.
     pub fn smooth(line_searches: usize) -> Self {
-        Self { line_searches, search: LineSearch { slope_ratio: 0.9, evaluations: 10 }, smooth: true }
+        Self {
+            line_searches,
+            search: LineSearch { slope_ratio: 0.9, evaluations: 10 },
+            smooth: true,
+            least_progress: 0.0,
+        }
     }
 
     /// For plateaus and cliffs, as in policy search: the method of the PILCO toolbox.
@@ -57,7 +73,18 @@ impl Optimiser {
     /// It searches each line more closely, starts at the step length that last worked, and goes on until its
     /// budget is spent or two searches in a row fail.
     pub fn rugged(line_searches: usize) -> Self {
-        Self { line_searches, search: LineSearch { slope_ratio: 0.5, evaluations: 30 }, smooth: false }
+        Self {
+            line_searches,
+            search: LineSearch { slope_ratio: 0.5, evaluations: 30 },
+            smooth: false,
+            least_progress: 0.0,
+        }
+    }
+
+    /// Also stops once 20 line searches together have lowered the value by less than `least_progress`.
+    #[must_use]
+    pub fn until_stalled(self, least_progress: f64) -> Self {
+        Self { least_progress, ..self }
     }
 
     /// Descends from `start`, and returns a finite point that is no worse.
@@ -68,7 +95,7 @@ impl Optimiser {
         &self,
         start: DVector<f64>,
         mut objective: impl FnMut(&DVector<f64>) -> Option<(f64, DVector<f64>)>,
-    ) -> Result<Sample> {
+    ) -> Result<Minimum> {
         let mut evaluate = |point: DVector<f64>| {
             let (value, gradient) = objective(&point)?;
             let usable = value.is_finite() && gradient.len() == point.len() && gradient.norm().is_finite();
@@ -78,7 +105,8 @@ impl Optimiser {
         let mut curvature = Curvature::default();
         let mut step = 1.0 / (1.0 + best.gradient.norm_squared());
         let mut last_failed = false;
-        for _ in 0..self.line_searches {
+        let mut history = vec![best.value];
+        while history.len() <= self.line_searches {
             let direction = -curvature.solve(best.gradient.clone(), self.smooth);
             if !direction.dot(&best.gradient).min(0.0).is_normal() {
                 break;
@@ -93,12 +121,15 @@ impl Optimiser {
                 curvature.remember(&best, &found.sample);
             }
             (best, step) = (found.sample, found.step);
-            if converged || (last_failed && !found.accepted) {
+            history.push(best.value);
+            let stalled =
+                history.iter().nth_back(PATIENCE).is_some_and(|then| then - best.value < self.least_progress);
+            if converged || stalled || (last_failed && !found.accepted) {
                 break;
             }
             last_failed = !found.accepted;
         }
-        Ok(best)
+        Ok(Minimum { point: best.point, value: best.value, line_searches: history.len() - 1 })
     }
 }
 
@@ -132,5 +163,35 @@ impl Curvature {
             vector.axpy(share - change.dot(&vector) / step.dot(change), step, 1.0);
         }
         vector
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use nalgebra::dvector;
+
+    use super::*;
+
+    fn rosenbrock(point: &DVector<f64>) -> Option<(f64, DVector<f64>)> {
+        let (along, across) = (point[0] - 1.0, point[1] - point[0].powi(2));
+        let gradient = dvector![2.0 * along - 400.0 * across * point[0], 200.0 * across];
+        Some((along.powi(2) + 100.0 * across.powi(2), gradient))
+    }
+
+    #[test]
+    fn both_methods_follow_a_curved_valley() {
+        for optimiser in [Optimiser::smooth(60), Optimiser::rugged(60)] {
+            let minimum = optimiser.minimise(dvector![-1.2, 1.0], rosenbrock).unwrap();
+            assert!((minimum.point - dvector![1.0, 1.0]).norm() < 1e-4);
+        }
+    }
+
+    #[test]
+    fn slow_progress_stops_only_a_search_that_watches_for_it() {
+        let searches = |least_progress| {
+            let optimiser = Optimiser::rugged(25).until_stalled(least_progress);
+            optimiser.minimise(dvector![-3.0, 9.0], rosenbrock).unwrap().line_searches
+        };
+        assert_eq!([searches(0.0), searches(100.0)], [25, PATIENCE]);
     }
 }

@@ -26,7 +26,7 @@ const ROUNDER: f64 = 6_755_399_441_055_744.0;
 /// Results stop at 2⁻⁴⁰⁰, so that neither they nor their products become subnormal, which is slow.
 const LOWEST_POWER: f64 = -400.0;
 
-/// 2ˣ for x below 1023. The vectors advance in step, which hides the latency of the polynomial.
+/// 2ˣ for x below 1023. Several vectors at once let the processor overlap their polynomials.
 #[inline(always)]
 pub(super) fn exp2<S: Simd>(simd: S, mut tile: [S::f64s; TILE]) -> [S::f64s; TILE] {
     let rounder = simd.splat_f64s(ROUNDER);
@@ -38,8 +38,7 @@ pub(super) fn exp2<S: Simd>(simd: S, mut tile: [S::f64s; TILE]) -> [S::f64s; TIL
         *bits = simd.mul_u64s(simd.transmute_u64s_f64s(rounded), simd.splat_u64s(1 << 52));
     }
     let mut powers = [simd.splat_f64s(COEFFICIENTS[0]); TILE];
-    // Left to unroll this loop, the compiler finishes one vector before the next and stalls on each step.
-    for &coefficient in std::hint::black_box(&COEFFICIENTS[1..]) {
+    for &coefficient in &COEFFICIENTS[1..] {
         for (power, &fraction) in powers.iter_mut().zip(&tile) {
             *power = simd.mul_add_e_f64s(*power, fraction, simd.splat_f64s(coefficient));
         }
