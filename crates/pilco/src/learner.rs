@@ -128,18 +128,16 @@ impl Pilco {
     /// The search starts at the current controller, or a random one if there is none, and again at each of
     /// `other_starts`. The plan with the lowest forecast cost is kept.
     pub fn improve_on(&mut self, model: &KernelModel, other_starts: &[Controller]) -> Result<Plan> {
-        let State { problem, settings, seed, controller, .. } = &self.0;
+        let State { problem, settings, seed, trials, controller, .. } = &self.0;
         let planner = Planner::new(problem, model)?;
+        let mut rng = Seed(*seed).named("controller").child(trials.len()).rng();
         let start = match controller {
             Some(controller) => controller,
-            None => &Controller::random(problem, settings, &mut Seed(*seed).named("controller").rng())?,
+            None => &Controller::random(problem, settings, &mut rng)?,
         };
-        let mut best = planner.optimise(start, settings.line_searches)?;
+        let mut best = planner.optimise(start, settings, &mut rng)?;
         for start in other_starts {
-            let plan = planner.optimise(start, settings.line_searches)?;
-            if plan.forecast.total_cost < best.forecast.total_cost {
-                best = plan;
-            }
+            best = best.or_better(planner.optimise(start, settings, &mut rng)?);
         }
         (self.0.controller, self.0.forecast) = (Some(best.controller.clone()), Some(best.forecast.clone()));
         Ok(best)

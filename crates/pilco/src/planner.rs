@@ -1,10 +1,11 @@
+use metarl_core::Rng;
 use nalgebra::{DMatrix, DVector};
 use serde::{Deserialize, Serialize};
 
 use crate::gaussian_process::optimiser::Optimiser;
 use crate::gaussian_process::{KernelModel, Propagation};
 use crate::joint::{Link, append, marginal, transform};
-use crate::{ActionPropagation, Controller, Error, Forecast, Gaussian, Problem, Result, Sines};
+use crate::{ActionPropagation, Controller, Error, Forecast, Gaussian, Problem, Result, Settings, Sines};
 
 /// An optimised controller, and what its model expects of it.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -13,6 +14,12 @@ pub struct Plan {
     pub controller: Controller,
     /// Its forecast.
     pub forecast: Forecast,
+}
+
+impl Plan {
+    pub(crate) fn or_better(self, other: Self) -> Self {
+        if other.forecast.total_cost < self.forecast.total_cost { other } else { self }
+    }
 }
 
 /// Forecasts and improves controllers on one model of a problem's dynamics.
@@ -85,20 +92,39 @@ impl<'a> Planner<'a> {
         Ok((forecast, gradient))
     }
 
-    /// Lowers the forecast's total cost from `start`, in at most `line_searches` line searches.
-    pub fn optimise(&self, start: &Controller, line_searches: usize) -> Result<Plan> {
+    /// Lowers the forecast's total cost from `start`, within the budget of line searches in `settings`.
+    ///
+    /// What a stalled search leaves of that budget goes to searches from random controllers, since a local
+    /// minimum can otherwise hold a run for all its rounds. The best result is kept.
+    pub fn optimise(&self, start: &Controller, settings: &Settings, rng: &mut Rng) -> Result<Plan> {
+        let (mut best, mut spent) = self.descend(start, settings, settings.line_searches)?;
+        while settings.stall_threshold > 0.0 && spent < settings.line_searches {
+            let fresh = Controller::random(self.problem, settings, rng)?;
+            let (plan, searches) = self.descend(&fresh, settings, settings.line_searches - spent)?;
+            (best, spent) = (best.or_better(plan), spent + searches.max(1));
+        }
+        Ok(best)
+    }
+
+    /// One search, and the line searches that it took.
+    fn descend(
+        &self,
+        start: &Controller,
+        settings: &Settings,
+        line_searches: usize,
+    ) -> Result<(Plan, usize)> {
         // The optimiser would hide the cause of a failure at the start.
         self.forecast(start)?;
         let objective = |values: &DVector<f64>| {
             let (forecast, gradient) = self.forecast_with_gradient(&start.with_values(values).ok()?).ok()?;
             Some((forecast.total_cost, gradient))
         };
+        let worst_cost: f64 = (0..self.problem.horizon).map(|index| self.discount(index)).sum();
+        let optimiser = Optimiser::rugged(line_searches).until_stalled(settings.stall_threshold * worst_cost);
         // Entering the thread pool once spares every step of every forecast a wait for a sleeping thread.
-        let minimum = rayon::scope(|_| {
-            Optimiser::rugged(line_searches).minimise(start.parameters().flatten(), objective)
-        })?;
+        let minimum = rayon::scope(|_| optimiser.minimise(start.parameters().flatten(), objective))?;
         let controller = start.with_values(&minimum.point)?;
-        Ok(Plan { forecast: self.forecast(&controller)?, controller })
+        Ok((Plan { forecast: self.forecast(&controller)?, controller }, minimum.line_searches))
     }
 
     fn roll_out<'b>(&'b self, controller: &'b Controller) -> Result<(Forecast, Vec<Step<'b>>)> {

@@ -27,6 +27,9 @@ pub struct Settings {
     pub basis_functions: usize,
     /// The line searches for the controller in each round. The default is 75.
     pub line_searches: usize,
+    /// A search has stalled when 20 line searches gain less than this share of the highest possible cost.
+    /// The round's other line searches then go to random controllers. The default is 0.005, and 0 is never.
+    pub stall_threshold: f64,
     /// With more transitions than this the model is sparse. The default is 400.
     pub max_exact_points: usize,
     /// How the model's hyperparameters are fitted.
@@ -41,6 +44,7 @@ impl Default for Settings {
             controller: ControllerKind::RadialBasis,
             basis_functions: 20,
             line_searches: 75,
+            stall_threshold: 0.005,
             max_exact_points: 400,
             fit: FitSettings::default(),
             sparse: SparseSettings::default(),
@@ -57,6 +61,12 @@ impl Settings {
             "basis_functions",
             format_args!("from 1 to {MAX_BASIS_FUNCTIONS}"),
             self.basis_functions,
+        )?;
+        require(
+            (0.0..=1.0).contains(&self.stall_threshold),
+            "stall_threshold",
+            "from 0 to 1",
+            self.stall_threshold,
         )?;
         self.fit.check()?;
         Ok(self.sparse.check()?)
