@@ -1,5 +1,5 @@
 use std::collections::{BTreeMap, HashMap};
-use std::fs;
+use std::fs::{self, File};
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
@@ -105,12 +105,7 @@ impl Archive {
 
     /// Writes the file atomically: a crash leaves the old one or the new one, never a mixture.
     pub fn save(&self, path: impl AsRef<Path>) -> Result<()> {
-        let write = || {
-            let mut file = AtomicWriteFile::open(&path)?;
-            file.write_all(&self.to_bytes().map_err(io::Error::other)?)?;
-            file.commit()
-        };
-        write().map_err(Error::save(path.as_ref()))
+        write_atomically(path.as_ref(), |file| file.write_all(&self.to_bytes().map_err(io::Error::other)?))
     }
 
     /// Reads a file that [`save`](Self::save) wrote.
@@ -162,6 +157,12 @@ impl Archive {
     fn fault(&self, reason: impl std::fmt::Display) -> Error {
         Error::load(&self.origin, reason)
     }
+}
+
+/// Replaces a file with what `write` produces, durably and in one step, or else leaves it as it was.
+pub fn write_atomically(path: &Path, write: impl FnOnce(&mut File) -> io::Result<()>) -> Result<()> {
+    let replace = |mut file: AtomicWriteFile| write(file.as_file_mut()).and_then(|()| file.commit());
+    AtomicWriteFile::open(path).and_then(replace).map_err(Error::save(path))
 }
 
 #[cfg(test)]

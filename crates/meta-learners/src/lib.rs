@@ -46,7 +46,7 @@ mod signal;
 mod teaching;
 mod trainer;
 
-pub use archive::Archive;
+pub use archive::{Archive, write_atomically};
 pub use error::{Error, Result};
 pub use evaluation::{Evaluation, EvaluationSettings, Score, evaluate};
 pub use executor::{Executor, Ranks};

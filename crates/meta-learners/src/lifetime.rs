@@ -158,6 +158,11 @@ pub(crate) trait Subject {
     /// A copy of that policy, for an episode that must leave no trace.
     fn double(&self) -> Result<Box<dyn Policy>>;
 
+    /// Whether the policy adapts as it acts, so that only its first episode comes before adaptation.
+    fn remembers(&self) -> bool {
+        false
+    }
+
     /// Adapts to a batch, and returns the feedback that it trained on.
     fn adapt(&mut self, trajectory: &Trajectory, rng: &mut Rng) -> Result<Vec<f32>>;
 }
@@ -180,8 +185,9 @@ pub(crate) fn live(
 
     // Counting every episode that fits in the first batch would favour those that end early.
     let sure_to_fit = settings.batch_steps / settings.time_limit(&spec);
+    let unadapted = if subject.remembers() { sure_to_fit.min(1) } else { sure_to_fit };
     let mut before = Vec::new();
-    if sure_to_fit == 0 && is_evaluation {
+    if unadapted == 0 && is_evaluation {
         before = rollout.episodes(1, &mut *subject.double()?, Mode::Sampled, &mut aside)?.1.episodes;
     }
 
@@ -192,7 +198,7 @@ pub(crate) fn live(
         let feedback = subject.adapt(&trajectory, &mut adapting)?;
         adaptation.push(Batch { trajectory, outcome, feedback });
     }
-    before.extend(&adaptation[0].outcome.episodes[..sure_to_fit]);
+    before.extend(&adaptation[0].outcome.episodes[..unadapted]);
 
     let mut mean_action = Vec::new();
     if is_evaluation {

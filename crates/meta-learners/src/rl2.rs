@@ -67,7 +67,7 @@ impl Rl2Settings {
 /// RL² (Duan et al. 2016; Wang et al. 2016): a recurrent policy whose memory lasts the whole lifetime.
 ///
 /// It reads the observation, its last action, that action's reward and whether an episode starts. No
-/// weights change inside a lifetime, whose batches only mark where "before" ends.
+/// weights change inside a lifetime, so only the total length of its batches matters.
 pub struct Rl2 {
     gae: Gae,
     lifetime: LifetimeSettings,
@@ -189,6 +189,10 @@ impl Subject for RecurrentPolicy {
 
     fn double(&self) -> Result<Box<dyn Policy>> {
         Ok(Box::new(self.clone()))
+    }
+
+    fn remembers(&self) -> bool {
+        true
     }
 
     fn adapt(&mut self, _: &Trajectory, _: &mut Rng) -> Result<Vec<f32>> {

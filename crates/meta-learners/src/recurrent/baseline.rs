@@ -2,13 +2,12 @@
 
 use std::collections::BTreeMap;
 
-use metarl_core::{Result, Task, check, statistics};
+use metarl_core::{Task, statistics};
 
 /// Subtracts from each return the mean, at the same step, over the lifetimes of the same problem.
 ///
 /// If some problem has only one lifetime, which would cancel itself, the mean is over all of them.
-pub(super) fn subtract_peer_means(returns: &mut [Vec<f32>], tasks: &[Task]) -> Result<()> {
-    check::require(tasks.len() > 1, "outer.lifetimes", "must be at least 2 for an agent with no critic")?;
+pub(super) fn subtract_peer_means(returns: &mut [Vec<f32>], tasks: &[Task]) {
     let mut problems = BTreeMap::<&str, Vec<&mut Vec<f32>>>::new();
     for (task, lifetime) in tasks.iter().zip(returns) {
         problems.entry(&task.problem).or_default().push(lifetime);
@@ -24,7 +23,6 @@ pub(super) fn subtract_peer_means(returns: &mut [Vec<f32>], tasks: &[Task]) -> R
             group.iter_mut().filter_map(|lifetime| lifetime.get_mut(step)).for_each(|value| *value -= mean);
         }
     }
-    Ok(())
 }
 
 #[cfg(test)]
@@ -33,25 +31,24 @@ mod tests {
 
     use super::*;
 
-    fn centred(problems: [&str; 4]) -> Result<[Vec<f32>; 4]> {
+    fn centred(problems: [&str; 4]) -> [Vec<f32>; 4] {
         let mut returns = [vec![1.0, 5.0], vec![10.0], vec![3.0, 7.0], vec![30.0]];
         subtract_peer_means(
             &mut returns,
             &problems.map(|name| Task { problem: name.into(), split: Split::Train, variation: 0 }),
-        )?;
-        Ok(returns)
+        );
+        returns
     }
 
     #[test]
-    fn peers_share_a_problem_unless_one_would_be_alone() -> Result<()> {
+    fn peers_share_a_problem_unless_one_would_be_alone() {
         assert_eq!(
-            centred(["a", "b", "a", "b"])?,
+            centred(["a", "b", "a", "b"]),
             [vec![-1.0, -1.0], vec![-10.0], vec![1.0, 1.0], vec![10.0]]
         );
         assert_eq!(
-            centred(["a", "b", "a", "c"])?,
+            centred(["a", "b", "a", "c"]),
             [vec![-10.0, -1.0], vec![-1.0], vec![-8.0, 1.0], vec![19.0]]
         );
-        Ok(())
     }
 }

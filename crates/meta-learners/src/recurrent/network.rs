@@ -53,6 +53,12 @@ impl AgentSettings {
         check::positive("agent.initial_std", self.initial_std)
     }
 
+    /// Checks that this many lifetimes in an update give the agent a baseline.
+    pub fn check_lifetimes(&self, lifetimes: usize) -> Result<()> {
+        let reason = "must be at least 2 when `agent.critic_hidden` is empty, since lifetimes are compared";
+        check::require(lifetimes > 1 || self.has_critic(), "outer.lifetimes", reason)
+    }
+
     pub(crate) fn has_critic(&self) -> bool {
         !self.critic_hidden.is_empty()
     }
@@ -72,6 +78,7 @@ pub(crate) struct Interface {
 #[derive(Debug, Clone)]
 pub(crate) struct Network {
     pub(crate) layout: Layout,
+    pub(crate) shape: AgentSettings,
     pub(super) interface: Interface,
     pub(super) encoder: Vec<Mlp>,
     pub(super) lstm: Lstm,
@@ -107,7 +114,7 @@ impl Network {
             .has_critic()
             .then(|| head("value", &settings.critic_hidden, Output::value()))
             .transpose()?;
-        Ok(Self { layout, interface, encoder, lstm, mean, spread, critic })
+        Ok(Self { layout, shape: settings.clone(), interface, encoder, lstm, mean, spread, critic })
     }
 
     /// The heads for time-major rows of `inputs`, going on from `state` and advancing it.

@@ -131,7 +131,8 @@ impl RecurrentPpo {
         let own = lifetimes.iter_mut().map(|samples| samples.advantages_mut().to_vec()).collect();
         let mut all = iteration.executor().gather(own)?;
         if self.network.critic.is_none() {
-            subtract_peer_means(&mut all, iteration.tasks())?;
+            self.network.shape.check_lifetimes(all.len())?;
+            subtract_peer_means(&mut all, iteration.tasks());
         }
         let (mut flat, lengths) = (all.concat(), all.iter().map(Vec::len).collect::<Vec<_>>());
         statistics::standardise(&mut flat);
@@ -185,7 +186,7 @@ impl RecurrentPpo {
     }
 
     pub(crate) fn model(&self) -> Result<Archive> {
-        Archive::of_weights(&self.network.layout, &self.weights)
+        Archive::of_weights(&self.network.layout, &self.weights)?.with_fact("agent", &self.network.shape)
     }
 
     pub(crate) fn load_model(&mut self, model: &Archive) -> Result<()> {

@@ -44,7 +44,7 @@ pub type LearnedAdvantage = SignalLearner<Advantages>;
 /// Trains a [`LearnedSignal`] by PPO, with the signal as its action and the learner's later shaped
 /// reward as its reward. No gradient passes through the learner, so any learner will do.
 pub struct SignalLearner<F> {
-    settings: SignalSettings,
+    estimator: SignalEstimator,
     lifetime: LifetimeSettings,
     learner: Box<dyn LearnerFactory<F>>,
     inputs: Inputs,
@@ -65,7 +65,7 @@ impl<F: Feedback> SignalLearner<F> {
         let inputs = Inputs::new(spec, settings.density_input, lifetime.reward);
         let agent =
             RecurrentPpo::new(settings.outer, Network::new(&settings.agent, inputs.interface())?, seed);
-        Ok(Self { settings, lifetime, learner: Box::new(learner), inputs, agent })
+        Ok(Self { estimator: settings.estimator, lifetime, learner: Box::new(learner), inputs, agent })
     }
 
     fn run(
@@ -88,8 +88,7 @@ impl<F: Feedback> Adaptation for SignalLearner<F> {
 
 impl<F: Feedback> MetaLearner for SignalLearner<F> {
     fn update(&mut self, iteration: &mut Iteration<'_>) -> Result<Metrics> {
-        let (estimator, LifetimeSettings { batch_steps, updates, .. }) =
-            (self.settings.estimator, self.lifetime);
+        let (estimator, LifetimeSettings { batch_steps, updates, .. }) = (self.estimator, self.lifetime);
         let lived = iteration.live(|environment, seed| {
             let (lifetime, mut signal) = self.run(environment, Purpose::Train, seed)?;
             if estimator.horizons > 0 {
@@ -113,8 +112,7 @@ impl<F: Feedback> MetaLearner for SignalLearner<F> {
     }
 
     fn model(&self) -> Result<Archive> {
-        let model = self.agent.model()?.with_fact("method", method_name::<F>())?;
-        model.with_fact("inputs", self.inputs)?.with_fact("agent", &self.settings.agent)
+        self.agent.model()?.with_fact("method", method_name::<F>())?.with_fact("inputs", self.inputs)
     }
 
     fn load_model(&mut self, model: &Archive) -> Result<()> {

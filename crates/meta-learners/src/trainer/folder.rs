@@ -25,6 +25,9 @@ impl RunFolder {
     /// A row for each update.
     pub const METRICS: &str = "metrics.csv";
 
+    /// All the files that a trainer writes.
+    pub const FILES: [&str; 4] = [CHECKPOINT, Self::LATEST, Self::BEST, Self::METRICS];
+
     /// Takes the folder, making it if need be. The lock ends with the process, however that ends.
     pub fn lock(path: impl Into<PathBuf>) -> Result<Self> {
         let path = path.into();

@@ -11,6 +11,8 @@ pub enum Failure {
     /// The user can fix it by changing the command or a file that it names.
     BadInput(String),
     Other(String),
+    /// The user pressed Ctrl-C.
+    Interrupted(String),
 }
 
 impl Failure {
@@ -22,12 +24,20 @@ impl Failure {
         Self::Other(message.to_string())
     }
 
+    /// Adds what the user should also know.
+    pub fn and(mut self, more: impl Display) -> Self {
+        let (Self::BadInput(message) | Self::Other(message) | Self::Interrupted(message)) = &mut self;
+        *message += &format!("; {more}");
+        self
+    }
+
     pub fn report(self) -> ExitCode {
         let (message, code) = match self {
-            Self::BadInput(message) => (message, 2),
-            Self::Other(message) => (message, 1),
+            Self::BadInput(message) => (format!("error: {message}"), 2),
+            Self::Other(message) => (format!("error: {message}"), 1),
+            Self::Interrupted(message) => (message, 130),
         };
-        output::note(format_args!("error: {message}"));
+        output::note(message);
         ExitCode::from(code)
     }
 }
@@ -38,6 +48,27 @@ impl From<metarl_core::Error> for Failure {
         match error {
             Setting { .. } | UnknownName(_) => Self::bad_input(error),
             _ => Self::other(error),
+        }
+    }
+}
+
+impl From<metarl_meta_learners::Error> for Failure {
+    fn from(error: metarl_meta_learners::Error) -> Self {
+        use metarl_meta_learners::Error::{Busy, Core, Interrupted, Load};
+        match error {
+            Core(error) => error.into(),
+            Load { .. } | Busy(_) => Self::bad_input(error),
+            Interrupted => Self::Interrupted(error.to_string()),
+            _ => Self::other(error),
+        }
+    }
+}
+
+impl From<metarl::Error> for Failure {
+    fn from(error: metarl::Error) -> Self {
+        match error {
+            metarl::Error::Learning(error) => error.into(),
+            _ => Self::bad_input(error),
         }
     }
 }

@@ -1,4 +1,7 @@
-use metarl_envs_metaworld::{Benchmark, Problem};
+use metarl::{Benchmark, Method};
+use metarl_envs_metaworld::Problem;
+use metarl_meta_learners::Control;
+use metarl_policy_gradient::Algorithm;
 
 use super::failure::Result;
 use super::output;
@@ -11,7 +14,16 @@ pub struct Args {
 }
 
 pub fn run(args: &Args) -> Result<()> {
-    let lists = [("benchmarks", names(Benchmark::all())), ("problems", names(Problem::ALL))];
+    let (baselines, methods): (Vec<Method>, Vec<_>) =
+        Method::ALL.iter().partition(|method| method.is_baseline());
+    let lists = [
+        ("methods", names(methods)),
+        ("baselines", names(baselines)),
+        ("learners", names(Algorithm::ALL)),
+        ("controls", names(Control::ALL)),
+        ("benchmarks", names(Benchmark::all())),
+        ("problems", names(Problem::ALL)),
+    ];
     if args.json {
         return output::json(&std::collections::BTreeMap::from(lists));
     }

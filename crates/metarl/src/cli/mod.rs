@@ -1,13 +1,21 @@
 //! One module for each command, and the few things that they share.
 
+mod config;
+mod eval;
 mod failure;
 mod list;
+mod options;
 mod output;
 mod progress;
 mod render;
 mod replay;
+mod report;
+mod resume;
 mod rollout;
+mod scores;
+mod source;
 mod threads;
+mod train;
 
 use self::failure::Result;
 
@@ -15,6 +23,16 @@ use self::failure::Result;
 #[derive(clap::Parser)]
 #[command(name = "metarl", version)]
 pub enum Command {
+    /// Meta-train a method on a benchmark
+    Train(train::Args),
+    /// Go on with a run that was stopped, or extend one
+    Resume(resume::Args),
+    /// Score a run, a model or a baseline
+    Eval(eval::Args),
+    /// Write one HTML page that compares runs
+    Report(report::Args),
+    /// Print a method's complete settings as TOML
+    Config(config::Args),
     /// List the methods, benchmarks, problems and domains
     List(list::Args),
     /// Run a random or an expert policy on a Meta-World problem
@@ -28,6 +46,11 @@ pub enum Command {
 impl Command {
     pub fn run(self) -> Result<()> {
         match self {
+            Self::Train(args) => train::run(&args),
+            Self::Resume(args) => resume::run(&args),
+            Self::Eval(args) => eval::run(&args),
+            Self::Report(args) => report::run(&args),
+            Self::Config(args) => config::run(&args),
             Self::List(args) => list::run(&args),
             Self::Rollout(args) => rollout::run(&args),
             Self::Replay(args) => replay::run(&args),

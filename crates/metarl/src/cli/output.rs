@@ -2,6 +2,7 @@
 
 use std::fmt::Display;
 use std::io::{self, ErrorKind, Write};
+use std::path::Path;
 
 use super::failure::{Failure, Result};
 
@@ -22,4 +23,15 @@ pub fn json(value: &impl serde::Serialize) -> Result<()> {
 /// Prints a message. If stderr is gone there is nobody to tell, and the work goes on.
 pub fn note(text: impl Display) {
     let _ = writeln!(io::stderr(), "{text}");
+}
+
+/// Refuses a file that plainly cannot be written, before the work that would fill it.
+pub fn check_destination(path: &Path) -> Result<()> {
+    let folder = path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
+    let fault = match (folder.is_dir(), path.is_dir()) {
+        (false, _) => format!("there is no folder {}", folder.display()),
+        (_, true) => "it is a folder".into(),
+        _ => return Ok(()),
+    };
+    Err(Failure::bad_input(format_args!("cannot write {}: {fault}", path.display())))
 }

@@ -1,0 +1,51 @@
+use std::path::PathBuf;
+
+use metarl::{Model, Overrides, Report, Weights};
+
+use super::failure::Result;
+use super::options::{ComputeOptions, TaskOptions};
+use super::{output, scores};
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// Run folders or model folders, whose best weights are evaluated
+    #[arg(value_name = "DIR", required = true)]
+    folders: Vec<PathBuf>,
+    /// The page to write
+    #[arg(long, value_name = "FILE.html")]
+    out: PathBuf,
+    #[command(flatten)]
+    tasks: TaskOptions,
+    /// Also score both baselines, with each run's own learner and tasks
+    #[arg(long)]
+    baselines: bool,
+    #[command(flatten)]
+    compute: ComputeOptions,
+}
+
+pub fn run(args: &Args) -> Result<()> {
+    output::check_destination(&args.out)?;
+    let (executor, tasks) = (args.compute.executor()?, args.tasks.settings(1));
+    let mut entries = Vec::new();
+    for folder in &args.folders {
+        entries.push((Model::open(folder, Weights::Best, &Overrides::default())?, Some(folder.as_path())));
+    }
+    let baselines: Vec<_> = entries
+        .iter()
+        .filter(|_| args.baselines)
+        .flat_map(|(model, _)| model.settings().baselines())
+        .collect();
+    for baseline in baselines {
+        if entries.iter().all(|(model, _)| *model.settings() != baseline) {
+            entries.push((Model::baseline(baseline)?, None));
+        }
+    }
+
+    let mut report = Report::new(tasks);
+    for (model, folder) in &entries {
+        report.add(model, scores::measure(model, &tasks, &executor, &|_, _, _| {})?, *folder)?;
+    }
+    report.save(&args.out)?;
+    output::note(format_args!("wrote {}", args.out.display()));
+    Ok(())
+}

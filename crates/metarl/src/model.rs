@@ -1,0 +1,99 @@
+use std::path::Path;
+
+use metarl_core::{Seed, Task, VisibleReward, named_enum};
+use metarl_meta_learners::{
+    Adaptation, Archive, Evaluation, EvaluationSettings, Executor, FixedSignal, Fomaml, IntrinsicReward,
+    LearnedAdvantage, Lifetime, MetaLearner, Rl2, RunFolder, evaluate,
+};
+
+use crate::{Error, MethodSettings, Overrides, Result, Run, Settings, TaughtSettings};
+
+named_enum! {
+    /// Which of a run's two saved models to take.
+    pub enum Weights as "choice of weights" {
+        /// The one with the best score in training.
+        Best = "best",
+        /// The one after the last update.
+        Latest = "latest",
+    }
+}
+
+impl Settings {
+    /// The untrained meta-learner of these settings. A baseline has none.
+    pub fn meta_learner(&self) -> Result<Box<dyn MetaLearner>> {
+        self.check()?;
+        let (lifetime, spec, seed) = (self.lifetime, &self.benchmark.name.spec(), Seed(self.seed));
+        Ok(match self.method.clone() {
+            MethodSettings::IntrinsicReward(TaughtSettings { inner, signal }) => {
+                Box::new(IntrinsicReward::new(signal, lifetime, inner, spec, seed)?)
+            }
+            MethodSettings::LearnedAdvantage(TaughtSettings { inner, signal }) => {
+                Box::new(LearnedAdvantage::new(signal, lifetime, inner, spec, seed)?)
+            }
+            MethodSettings::Rl2(settings) => Box::new(Rl2::new(&settings, lifetime, spec, seed)?),
+            MethodSettings::Fomaml(settings) => Box::new(Fomaml::new(settings, lifetime, spec, seed)?),
+            baseline => {
+                let name = baseline.name();
+                return Err(Error::setting(
+                    "method",
+                    format_args!("is `{name}`, which needs no training: use `metarl eval {name}`"),
+                ));
+            }
+        })
+    }
+}
+
+/// A trained method or a baseline, ready to adapt to tasks.
+pub struct Model {
+    settings: Settings,
+    method: Box<dyn Adaptation>,
+}
+
+impl Model {
+    /// Loads a run folder or a model folder. `overrides` may change its learner, lifetime or benchmark.
+    pub fn open(folder: impl AsRef<Path>, weights: Weights, overrides: &Overrides) -> Result<Self> {
+        let folder = folder.as_ref();
+        let settings = Run::read_settings(folder, overrides)?;
+        let mut learner = settings.meta_learner()?;
+        let file = if weights == Weights::Best { RunFolder::BEST } else { RunFolder::LATEST };
+        learner.load_model(&Archive::load(folder.join(file))?)?;
+        Ok(Self { settings, method: learner })
+    }
+
+    /// A baseline, such as one of [`Settings::baselines`].
+    pub fn baseline(settings: Settings) -> Result<Self> {
+        settings.check()?;
+        let (MethodSettings::PpoSparse { inner } | MethodSettings::PpoShaped { inner }) = &settings.method
+        else {
+            let reason = format!(
+                "is `{}`, which must be trained first: name the folder of its run",
+                settings.method.name()
+            );
+            return Err(Error::setting("method", reason));
+        };
+        Ok(Self {
+            method: Box::new(FixedSignal::new(VisibleReward, settings.lifetime, inner.clone())),
+            settings,
+        })
+    }
+
+    /// Its settings, overrides included.
+    pub fn settings(&self) -> &Settings {
+        &self.settings
+    }
+
+    /// The method itself, for lifetimes on any environment of the same sizes.
+    pub fn method(&self) -> &dyn Adaptation {
+        &*self.method
+    }
+
+    /// Scores it on its benchmark. See [`evaluate`].
+    pub fn evaluate(
+        &self,
+        settings: &EvaluationSettings,
+        executor: &Executor,
+        observer: &(dyn Fn(usize, &Task, Lifetime) + Sync),
+    ) -> Result<Evaluation> {
+        Ok(evaluate(self.method(), &*self.settings.benchmark.family()?, settings, executor, observer)?)
+    }
+}

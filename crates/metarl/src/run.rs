@@ -1,0 +1,130 @@
+use std::io::Write;
+use std::path::{Path, PathBuf};
+
+use metarl_core::{Seed, TaskDistribution, check};
+use metarl_meta_learners::{Executor, MetaLearner, RunFolder, Stop, Trainer, UpdateRecord, write_atomically};
+
+use crate::{Error, Overrides, Result, Settings};
+
+const CONFIG: &str = "config.toml";
+
+/// A training run that lives in a folder, and can be stopped and resumed at any time.
+pub struct Run {
+    path: PathBuf,
+    settings: Settings,
+    learner: Box<dyn MetaLearner>,
+    family: Box<dyn TaskDistribution>,
+    executor: Executor,
+    /// Only the leader among several ranks has it.
+    folder: Option<RunFolder>,
+    updates: usize,
+}
+
+impl Run {
+    /// Starts a run in `path`, which must not hold one already.
+    pub fn create(path: impl AsRef<Path>, settings: Settings, executor: &Executor) -> Result<Self> {
+        let run = Self::prepare(path.as_ref(), settings, executor)?;
+        if run.folder.is_some() && Self::exists(&run.path) {
+            return Err(Error::path(
+                &run.path,
+                "it already holds a run: continue it with `metarl resume`, or choose another folder",
+            ));
+        }
+        run.write_settings()?;
+        Ok(run)
+    }
+
+    /// Opens the run in `path`. `updates` is a new total for it.
+    pub fn resume(path: impl AsRef<Path>, updates: Option<usize>, executor: &Executor) -> Result<Self> {
+        let total = Overrides::default().assign(updates.map(|updates| format!("outer.updates={updates}")))?;
+        let mut run = Self::prepare(path.as_ref(), Self::read_settings(path.as_ref(), &total)?, executor)?;
+        run.updates = run.trainer()?.updates();
+        if let Some(total) = updates {
+            let reason =
+                format_args!("is the new total, so it cannot be under the {} already done", run.updates);
+            check::require(total >= run.updates, "updates", reason)?;
+            run.write_settings()?;
+        }
+        Ok(run)
+    }
+
+    /// Whether `path` holds any of a run's files.
+    pub fn exists(path: &Path) -> bool {
+        RunFolder::FILES.iter().chain([&CONFIG]).any(|name| path.join(name).exists())
+    }
+
+    /// Its folder.
+    pub fn path(&self) -> &Path {
+        &self.path
+    }
+
+    /// Its settings.
+    pub fn settings(&self) -> &Settings {
+        &self.settings
+    }
+
+    /// The updates done so far.
+    pub fn updates(&self) -> usize {
+        self.updates
+    }
+
+    /// Trains to the end, saving every update and then telling `observer` of it.
+    pub fn train(&mut self, mut observer: impl FnMut(&UpdateRecord)) -> Result<Stop> {
+        let (executor, mut done) = (self.executor.clone(), self.updates);
+        let stop = self.trainer()?.train(&executor, |record| {
+            done = record.update;
+            observer(record);
+        });
+        self.updates = done;
+        Ok(stop?)
+    }
+
+    pub(crate) fn read_settings(folder: &Path, overrides: &Overrides) -> Result<Settings> {
+        let path = folder.join(CONFIG);
+        if !path.is_file() {
+            return Err(Error::path(
+                folder,
+                format_args!("it is no run or model folder, since it has no {CONFIG}"),
+            ));
+        }
+        let saved = Overrides::default().file(&path)?;
+        let method = saved.get("method")?.ok_or_else(|| Error::path(&path, "it names no `method`"))?;
+        Settings::resolve(method, &saved.then(overrides))
+    }
+
+    /// Whatever can be refused is refused before the folder is touched.
+    fn prepare(path: &Path, settings: Settings, executor: &Executor) -> Result<Self> {
+        let (learner, family) = (settings.meta_learner()?, settings.benchmark.family()?);
+        let folder = executor.is_leader().then(|| RunFolder::lock(path)).transpose()?;
+        Ok(Self {
+            path: path.into(),
+            settings,
+            learner,
+            family,
+            executor: executor.clone(),
+            folder,
+            updates: 0,
+        })
+    }
+
+    fn trainer(&mut self) -> Result<Trainer<'_>> {
+        let trainer = Trainer::new(
+            &mut *self.learner,
+            &*self.family,
+            self.settings.training,
+            Seed(self.settings.seed),
+        )?;
+        Ok(match &self.folder {
+            Some(folder) => trainer.save_in(folder)?,
+            None => trainer,
+        })
+    }
+
+    fn write_settings(&self) -> Result<()> {
+        let text = self.settings.to_toml()?;
+        let write = |folder: &RunFolder| {
+            write_atomically(&folder.path().join(CONFIG), |file| file.write_all(text.as_bytes()))
+        };
+        Ok(self.folder.as_ref().map_or(Ok(()), write)?)
+    }
+}

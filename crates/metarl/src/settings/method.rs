@@ -1,0 +1,124 @@
+use metarl_core::{Advantages, Result, Reward, Rewards, check, named_enum};
+use metarl_meta_learners::{FomamlSettings, Rl2Settings, SignalSettings, TrainerSettings};
+use metarl_policy_gradient::LearnerSettings;
+use serde::{Deserialize, Serialize};
+
+named_enum! {
+    /// The meta-learning methods and their baselines, by name.
+    pub enum Method as "method" {
+        /// [`IntrinsicReward`](metarl_meta_learners::IntrinsicReward)
+        IntrinsicReward = "intrinsic-reward",
+        /// [`LearnedAdvantage`](metarl_meta_learners::LearnedAdvantage)
+        LearnedAdvantage = "learned-advantage",
+        /// [`Rl2`](metarl_meta_learners::Rl2)
+        Rl2 = "rl2",
+        /// [`Fomaml`](metarl_meta_learners::Fomaml)
+        Fomaml = "fomaml",
+        /// A fresh learner on the sparse reward.
+        PpoSparse = "ppo-sparse",
+        /// A fresh learner on the shaped reward, which no other method sees inside a lifetime.
+        PpoShaped = "ppo-shaped",
+    }
+}
+
+impl Method {
+    /// Whether it is a baseline, which needs no training.
+    pub fn is_baseline(self) -> bool {
+        self.own_reward().is_some()
+    }
+
+    /// The reward that a baseline is named for.
+    pub(super) fn own_reward(self) -> Option<Reward> {
+        match self {
+            Self::PpoSparse => Some(Reward::Sparse),
+            Self::PpoShaped => Some(Reward::Shaped),
+            _ => None,
+        }
+    }
+}
+
+/// The settings of a learned signal, and of the learner that it teaches.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct TaughtSettings {
+    /// The learner.
+    pub inner: LearnerSettings,
+    /// The signal.
+    #[serde(flatten)]
+    pub signal: SignalSettings,
+}
+
+/// A [`Method`], with the settings that are its own.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(tag = "method", rename_all = "kebab-case")]
+pub enum MethodSettings {
+    /// [`Method::IntrinsicReward`]
+    IntrinsicReward(TaughtSettings),
+    /// [`Method::LearnedAdvantage`]
+    LearnedAdvantage(TaughtSettings),
+    /// [`Method::Rl2`]
+    Rl2(Rl2Settings),
+    /// [`Method::Fomaml`]
+    Fomaml(FomamlSettings),
+    /// [`Method::PpoSparse`]
+    PpoSparse {
+        /// The learner.
+        inner: LearnerSettings,
+    },
+    /// [`Method::PpoShaped`]
+    PpoShaped {
+        /// The learner.
+        inner: LearnerSettings,
+    },
+}
+
+impl MethodSettings {
+    /// Which method this is.
+    pub fn name(&self) -> Method {
+        match self {
+            Self::IntrinsicReward(_) => Method::IntrinsicReward,
+            Self::LearnedAdvantage(_) => Method::LearnedAdvantage,
+            Self::Rl2(_) => Method::Rl2,
+            Self::Fomaml(_) => Method::Fomaml,
+            Self::PpoSparse { .. } => Method::PpoSparse,
+            Self::PpoShaped { .. } => Method::PpoShaped,
+        }
+    }
+
+    /// The inner learner, if the method takes an ordinary one.
+    pub fn learner(&self) -> Option<&LearnerSettings> {
+        match self {
+            Self::IntrinsicReward(taught) | Self::LearnedAdvantage(taught) => Some(&taught.inner),
+            Self::PpoSparse { inner } | Self::PpoShaped { inner } => Some(inner),
+            Self::Rl2(_) | Self::Fomaml(_) => None,
+        }
+    }
+
+    pub(super) fn baseline(method: Method, inner: LearnerSettings) -> Self {
+        if method == Method::PpoShaped { Self::PpoShaped { inner } } else { Self::PpoSparse { inner } }
+    }
+
+    pub(super) fn taught(method: Method, inner: LearnerSettings, signal: SignalSettings) -> Self {
+        let variant =
+            if method == Method::LearnedAdvantage { Self::LearnedAdvantage } else { Self::IntrinsicReward };
+        variant(TaughtSettings { inner, signal })
+    }
+
+    pub(super) fn check(&self, training: &TrainerSettings) -> Result<()> {
+        if let Some(learner) = self.learner() {
+            let gives_advantages = self.name() == Method::LearnedAdvantage;
+            check::section(
+                "inner",
+                if gives_advantages { learner.check::<Advantages>() } else { learner.check::<Rewards>() },
+            )?;
+        }
+        match self {
+            Self::IntrinsicReward(TaughtSettings { signal, .. })
+            | Self::LearnedAdvantage(TaughtSettings { signal, .. }) => {
+                signal.check().and(signal.agent.check_lifetimes(training.lifetimes))
+            }
+            Self::Rl2(settings) => settings.check().and(settings.agent.check_lifetimes(training.lifetimes)),
+            Self::Fomaml(settings) => settings.check(),
+            Self::PpoSparse { .. } | Self::PpoShaped { .. } => Ok(()),
+        }
+    }
+}

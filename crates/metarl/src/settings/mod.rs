@@ -1,0 +1,126 @@
+//! The complete settings of a run: a preset, with a user's overrides on top.
+
+mod method;
+mod overrides;
+mod quick;
+mod table;
+mod thesis;
+
+use metarl_core::{Reward, TaskDistribution, check, named_enum};
+use metarl_meta_learners::{LifetimeSettings, TrainerSettings};
+use metarl_policy_gradient::Algorithm;
+use serde::{Deserialize, Serialize};
+
+pub use self::method::{Method, MethodSettings, TaughtSettings};
+pub use self::overrides::Overrides;
+use crate::{Benchmark, Result};
+
+/// The most steps in one outer update, all of which are in memory at once: about 1 kB each.
+const MAX_UPDATE_STEPS: usize = 10_000_000;
+const MAX_TEST_RUNS: usize = 100;
+/// The largest integer that TOML can hold.
+const MAX_SEED: u64 = i64::MAX as u64;
+
+named_enum! {
+    /// A complete set of settings for every method.
+    #[derive(Default)]
+    pub enum Preset as "preset" {
+        /// Minutes on a laptop.
+        Quick = "quick",
+        /// Exactly the protocol of Pappalardo (2024).
+        #[default]
+        Thesis = "thesis",
+    }
+}
+
+/// Which tasks a run uses.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+pub struct BenchmarkSettings {
+    /// The family.
+    pub name: Benchmark,
+    /// Picks the variations, and nothing else does.
+    pub seed: u64,
+}
+
+impl BenchmarkSettings {
+    /// The tasks themselves.
+    pub fn family(&self) -> Result<Box<dyn TaskDistribution>> {
+        self.name.family(self.seed)
+    }
+}
+
+/// Everything that decides the result of a run. It is saved as `config.toml`.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Settings {
+    /// The preset that these started from, which also supplies any other inner learner's settings.
+    pub preset: Preset,
+    /// Seeds the initial weights and the training lifetimes.
+    pub seed: u64,
+    /// Lifetimes for each test task in the comparison that the command prints after training. 0 skips it.
+    pub test_runs: usize,
+    /// The tasks.
+    pub benchmark: BenchmarkSettings,
+    /// The length of a lifetime.
+    pub lifetime: LifetimeSettings,
+    /// The method, and its own settings.
+    #[serde(flatten)]
+    pub method: MethodSettings,
+    /// The outer loop. In TOML these keys are in `[outer]` too. Baselines have none.
+    pub training: TrainerSettings,
+}
+
+impl Settings {
+    /// A preset as it stands. Methods that take an inner learner get `learner`.
+    pub fn preset(preset: Preset, method: Method, benchmark: Benchmark, learner: Algorithm) -> Self {
+        let (mut lifetime, settings, training) = match preset {
+            Preset::Quick => quick::settings(method, benchmark, learner),
+            Preset::Thesis => thesis::settings(method, benchmark, learner),
+        };
+        lifetime.episode_steps = Some(benchmark.spec().episode_steps);
+        lifetime.reward = method.own_reward().unwrap_or(Reward::Sparse);
+        let (benchmark, test_runs) =
+            (BenchmarkSettings { name: benchmark, seed: 0 }, usize::from(preset == Preset::Quick));
+        Self { preset, seed: 0, test_runs, benchmark, lifetime, method: settings, training }
+    }
+
+    /// Checks that every setting is in range, and that they fit together.
+    pub fn check(&self) -> Result<()> {
+        let (spec, method) = (self.benchmark.name.spec(), self.method.name());
+        check::within("seed", self.seed, 0..=MAX_SEED)?;
+        check::within("benchmark.seed", self.benchmark.seed, 0..=MAX_SEED)?;
+        check::within("test_runs", self.test_runs, 0..=MAX_TEST_RUNS)?;
+        self.lifetime.check(&spec)?;
+        self.training.check()?;
+        self.method.check(&self.training)?;
+        if let Some(reward) = method.own_reward() {
+            let reason = format_args!("must be `{reward}` for {method}");
+            return Ok(check::require(self.lifetime.reward == reward, "lifetime.reward", reason)?);
+        }
+        let steps = self.training.lifetimes * self.lifetime.max_steps(&spec);
+        let reason = format_args!("gives {steps} steps in one update, and the limit is {MAX_UPDATE_STEPS}");
+        Ok(check::require(steps <= MAX_UPDATE_STEPS, "outer.lifetimes", reason)?)
+    }
+
+    /// `ppo-sparse` and `ppo-shaped` on the same tasks, with the same learner and the same number of steps.
+    ///
+    /// A method with no ordinary inner learner is set beside the preset's PPO, at that learner's own batch
+    /// length if the steps divide into it.
+    pub fn baselines(&self) -> [Self; 2] {
+        [Method::PpoSparse, Method::PpoShaped].map(|method| {
+            let mut baseline = Self::preset(self.preset, method, self.benchmark.name, Algorithm::Ppo);
+            let LifetimeSettings { reward, batch_steps, .. } = baseline.lifetime;
+            (baseline.benchmark, baseline.lifetime) =
+                (self.benchmark, LifetimeSettings { reward, ..self.lifetime });
+            let steps = self.lifetime.adaptation_steps();
+            match self.method.learner() {
+                Some(learner) => baseline.method = MethodSettings::baseline(method, learner.clone()),
+                None if steps.is_multiple_of(batch_steps) => {
+                    (baseline.lifetime.updates, baseline.lifetime.batch_steps) =
+                        (steps / batch_steps, batch_steps);
+                }
+                None => {}
+            }
+            baseline
+        })
+    }
+}
