@@ -85,13 +85,23 @@ named_enum! {
 /// What a lifetime is for.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Purpose {
-    /// An outer update. A learned signal explores.
-    Train,
+    /// An outer update. This seeds the meta-learner's own exploration, such as a signal's noise, which
+    /// differs between lifetimes even where they share every other random number.
+    Train(Seed),
     /// A score. A learned signal gives its mean, and one more episode tries the mean action.
     Evaluate(Option<Control>),
 }
 
 impl Purpose {
+    pub(crate) fn is_training(self) -> bool {
+        matches!(self, Self::Train(_))
+    }
+
+    /// The seed for what is meta-learned, in a lifetime that has `seed`.
+    pub(crate) fn exploration(self, seed: Seed) -> Seed {
+        if let Self::Train(exploration) = self { exploration } else { seed }
+    }
+
     pub(crate) fn has(self, control: Control) -> bool {
         self == Self::Evaluate(Some(control))
     }
@@ -181,7 +191,7 @@ pub(crate) fn live(
     let mut rollout = Rollout::new(environment, visible).with_time_limit(settings.time_limit(&spec));
     let [mut acting, mut adapting, mut aside] =
         ["acting", "adapting", "aside"].map(|name| seed.named(name).rng());
-    let is_evaluation = purpose != Purpose::Train;
+    let is_evaluation = !purpose.is_training();
 
     // Counting every episode that fits in the first batch would favour those that end early.
     let sure_to_fit = settings.batch_steps / settings.time_limit(&spec);

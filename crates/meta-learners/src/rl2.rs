@@ -94,6 +94,7 @@ impl Rl2 {
         seed: Seed,
     ) -> Result<(Lifetime, Record)> {
         purpose.refuse(Control::Shuffled, "signal")?;
+        let seed = purpose.exploration(seed);
         let mut policy = RecurrentPolicy {
             session: self.agent.session(purpose, seed)?,
             action: vec![0.0; self.action_size],
@@ -116,7 +117,7 @@ impl Adaptation for Rl2 {
 
 impl MetaLearner for Rl2 {
     fn update(&mut self, iteration: &mut Iteration<'_>) -> Result<Metrics> {
-        let lived = iteration.live(|environment, seed| self.run(environment, Purpose::Train, seed))?;
+        let lived = iteration.live(|environment, purpose, seed| self.run(environment, purpose, seed))?;
         let samples = iteration.executor().map(lived, |Lived { record, rewards, .. }| {
             let next_values = [&record.values[1..], &[0.0]].concat();
             Ok(record.samples(self.gae.advantages(

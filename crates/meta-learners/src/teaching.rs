@@ -13,7 +13,8 @@ pub fn teach<F: Feedback>(
     purpose: Purpose,
     seed: Seed,
 ) -> Result<Lifetime> {
-    let (shuffles, signal_rng) = (purpose.has(Control::Shuffled), seed.named("signal").rng());
+    let (shuffles, signal_rng) =
+        (purpose.has(Control::Shuffled), purpose.exploration(seed).named("signal").rng());
     let mut pupil = Pupil { policy: learner.policy()?, learner, signal, signal_rng, shuffles };
     lifetime::live(&mut pupil, environment, settings, purpose, seed)
 }

@@ -63,6 +63,7 @@ impl Fomaml {
         seed: Seed,
     ) -> Result<(Lifetime, Vec<f32>)> {
         purpose.refuse(Control::NoMemory, "recurrent agent")?;
+        let seed = purpose.exploration(seed);
         let mut learner =
             Ascent { start: self, weights: purpose.weights(&self.layout, &self.weights, seed).into_owned() };
         Ok((
@@ -119,7 +120,7 @@ impl Adaptation for Fomaml {
 
 impl MetaLearner for Fomaml {
     fn update(&mut self, iteration: &mut Iteration<'_>) -> Result<Metrics> {
-        let lived = iteration.live(|environment, seed| self.run(environment, Purpose::Train, seed))?;
+        let lived = iteration.live(|environment, purpose, seed| self.run(environment, purpose, seed))?;
         let seen = |lived: &Lived<_>| {
             mean(lived.lifetime.batches().flat_map(|batch| batch.trajectory.rewards()).copied())
         };

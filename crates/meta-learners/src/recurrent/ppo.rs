@@ -132,7 +132,7 @@ impl RecurrentPpo {
         let mut all = iteration.executor().gather(own)?;
         if self.network.critic.is_none() {
             self.network.shape.check_lifetimes(all.len())?;
-            subtract_peer_means(&mut all, iteration.tasks());
+            subtract_peer_means(&mut all, iteration.tasks(), iteration.group_size());
         }
         let (mut flat, lengths) = (all.concat(), all.iter().map(Vec::len).collect::<Vec<_>>());
         statistics::standardise(&mut flat);
@@ -232,7 +232,7 @@ mod tests {
         agent.weights = noise(agent.weights.len(), 1);
         let mut lifetimes = Vec::new();
         for steps in [20, 13] {
-            let (mut session, mut rng) = (agent.session(Purpose::Train, Seed(0))?, Seed(2).rng());
+            let (mut session, mut rng) = (agent.session(Purpose::Train(Seed(0)), Seed(0))?, Seed(2).rng());
             for input in noise(7 * steps, steps as u64).chunks(7) {
                 session.step(input, Mode::Sampled, &mut rng, &mut [0.0; 3])?;
             }

@@ -77,7 +77,7 @@ impl Session {
         let memory = self.lstm.step(&self.encoded)?;
         let gaussian = Gaussian { mean: self.mean.forward(memory)?, log_std: self.spread.forward(memory)? };
         let log_density = gaussian.draw(mode, rng, output)?;
-        if self.purpose == Purpose::Train {
+        if self.purpose.is_training() {
             self.record.inputs.extend(input);
             self.record.outputs.extend(&*output);
             self.record.log_densities.push(log_density);

@@ -142,7 +142,7 @@ impl<F: Feedback> LearnedSignal<F> {
     }
 
     fn answer(&mut self, episode_ended: bool, rng: &mut Rng) -> Result<f32> {
-        let mode = if self.purpose == Purpose::Train { Mode::Sampled } else { Mode::Mean };
+        let mode = if self.purpose.is_training() { Mode::Sampled } else { Mode::Mean };
         self.session.step(&self.row, mode, rng, std::slice::from_mut(&mut self.previous))?;
         self.episode_starts = episode_ended;
         Ok(self.previous)

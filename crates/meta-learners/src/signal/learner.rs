@@ -89,11 +89,12 @@ impl<F: Feedback> Adaptation for SignalLearner<F> {
 impl<F: Feedback> MetaLearner for SignalLearner<F> {
     fn update(&mut self, iteration: &mut Iteration<'_>) -> Result<Metrics> {
         let (estimator, LifetimeSettings { batch_steps, updates, .. }) = (self.estimator, self.lifetime);
-        let lived = iteration.live(|environment, seed| {
-            let (lifetime, mut signal) = self.run(environment, Purpose::Train, seed)?;
+        let lived = iteration.live(|environment, purpose, seed| {
+            let (lifetime, mut signal) = self.run(environment, purpose, seed)?;
             if estimator.horizons > 0 {
                 // No learner hears these, but horizons reach into the final episodes for values.
-                signal.emit(&lifetime.last.trajectory, &mut seed.named("unheard").rng())?;
+                signal
+                    .emit(&lifetime.last.trajectory, &mut purpose.exploration(seed).named("unheard").rng())?;
             }
             Ok((lifetime, signal.finish()?))
         })?;

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::executor::piece;
 use crate::lifetime::success;
-use crate::{Executor, Lifetime, Result, TrainerSettings};
+use crate::{Executor, Lifetime, Purpose, Result, TrainerSettings};
 
 /// For each problem, the size of its shaped reward over all of training so far.
 ///
@@ -81,10 +81,12 @@ impl Iteration<'_> {
     /// Runs a lifetime for each of this process's [`own`](Self::own) tasks, in parallel.
     pub fn live<R: Send>(
         &mut self,
-        live: impl Fn(&mut dyn Environment, Seed) -> Result<(Lifetime, R)> + Sync,
+        live: impl Fn(&mut dyn Environment, Purpose, Seed) -> Result<(Lifetime, R)> + Sync,
     ) -> Result<Vec<Lived<R>>> {
         let lived = self.executor.map(self.own(), |index| {
-            live(&mut *self.family.build(&self.tasks[index])?, self.seed.child(index))
+            let (purpose, seed) =
+                (Purpose::Train(self.seed.child(index)), self.seed.child(index / self.group_size()));
+            live(&mut *self.family.build(&self.tasks[index])?, purpose, seed)
         })?;
         let summaries = lived.iter().map(|(lifetime, _)| Summary::of(lifetime, self.settings.score_episodes));
         let summaries = self.executor.gather(summaries.collect())?;
@@ -100,9 +102,14 @@ impl Iteration<'_> {
         Ok(lived.into_iter().zip(&self.tasks[self.own()]).map(finish).collect())
     }
 
-    /// The tasks of this update, over all processes.
+    /// The task of each of this update's lifetimes, over all processes.
     pub fn tasks(&self) -> &[Task] {
         &self.tasks
+    }
+
+    /// How many consecutive lifetimes share a task and a seed.
+    pub fn group_size(&self) -> usize {
+        self.settings.group_size
     }
 
     /// Which of those tasks this process runs: always whole shards.

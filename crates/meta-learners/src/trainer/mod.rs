@@ -150,11 +150,13 @@ impl<'a> Trainer<'a> {
 
     fn update(&mut self, executor: &Executor) -> Result<UpdateRecord> {
         let (start, cpu_start, model) = (Instant::now(), ProcessTime::now(), self.learner.model()?);
+        let TrainerSettings { lifetimes, group_size, .. } = self.settings;
+        let tasks = self.schedule.tasks(self.progress.updates, lifetimes / group_size);
         let mut iteration = Iteration {
             family: self.family,
             settings: &self.settings,
             executor,
-            tasks: self.schedule.tasks(self.progress.updates, self.settings.lifetimes),
+            tasks: tasks.into_iter().flat_map(|task| std::iter::repeat_n(task, group_size)).collect(),
             seed: self.seed.named("updates").child(self.progress.updates),
             reward_sizes: self.progress.reward_sizes.clone(),
             summaries: Vec::new(),

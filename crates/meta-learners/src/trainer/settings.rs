@@ -12,7 +12,10 @@ pub struct TrainerSettings {
     pub updates: usize,
     /// Lifetimes for each update.
     pub lifetimes: usize,
-    /// Into how many groups those lifetimes are split, for threads or ranks to work on. Results depend
+    /// How many of them share a task, and under a learned signal also a learner and its action noise. An
+    /// agent with no critic then compares lifetimes within a group, which cancels the luck that they share.
+    pub group_size: usize,
+    /// Into how many parts the lifetimes are split, for threads or ranks to work on. Results depend
     /// on this, in their last bits, and never on the number of threads or ranks.
     pub shards: usize,
     /// The reward that the outer objective maximises.
@@ -34,6 +37,7 @@ impl Default for TrainerSettings {
         Self {
             updates: 100,
             lifetimes: 16,
+            group_size: 1,
             shards: 4,
             reward: Reward::Shaped,
             reward_scale: 0.01,
@@ -50,6 +54,12 @@ impl TrainerSettings {
     pub fn check(&self) -> Result<()> {
         check::within("outer.updates", self.updates, 1..=MAX_UPDATES)?;
         check::within("outer.lifetimes", self.lifetimes, 1..=MAX_LIFETIMES)?;
+        let fits = self.lifetimes.is_multiple_of(self.group_size);
+        check::require(
+            fits,
+            "outer.group_size",
+            format_args!("must divide the {} of `outer.lifetimes`", self.lifetimes),
+        )?;
         check::within("outer.shards", self.shards, 1..=MAX_LIFETIMES)?;
         check::require(self.reward != Reward::Zero, "outer.reward", "must be `shaped` or `sparse`")?;
         check::positive("outer.reward_scale", self.reward_scale)?;
