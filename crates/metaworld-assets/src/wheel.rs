@@ -5,6 +5,7 @@ use std::io::{self, Cursor};
 use std::os::unix::fs::symlink;
 use std::path::Path;
 use std::process::Command;
+use std::time::UNIX_EPOCH;
 
 use sha2::{Digest, Sha256};
 use zip::ZipArchive;
@@ -97,6 +98,8 @@ impl Wheel {
             }
         }
         if let Some(library) = self.library {
+            // Cargo would take a library written during a build for a changed input, and build again.
+            File::open(unpacked.join(library))?.set_modified(UNIX_EPOCH)?;
             symlink(library, unpacked.join("libmujoco.so"))?;
         }
         // Losing a race to another process leaves the same files in place.
