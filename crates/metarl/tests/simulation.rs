@@ -106,6 +106,7 @@ fn replay_names_what_is_wrong_with_a_file() {
         recording[key] = value;
         assert_fails(folder.replay(recording.to_string()), 2, cause);
     }
+    assert_fails(folder.replay("{\"params\": [NaN]}"), 2, "not valid JSON");
     assert_fails(folder.replay(vec![b' '; 5 << 20]), 2, "larger than 4 MiB");
     assert_fails(folder.metarl("replay absent.json").output().unwrap(), 2, "absent.json");
 }

@@ -35,10 +35,10 @@ impl<W: Write> Animation<W> {
             pixels.as_chunks::<3>().0.iter().enumerate().map(|(index, pixel @ &[red, green, blue])| {
                 (previous.get(index) != Some(pixel)).then_some([red, green, blue, u8::MAX])
             });
-        // Each colour counts once, or small things such as the goal's marker would lose theirs.
+        // Each colour also counts by itself, or small things such as the goal's marker would lose theirs.
         let colours: BTreeSet<[u8; 4]> = changes.clone().flatten().collect();
-        let training: Vec<u8> =
-            colours.iter().cycle().take(TRAINING_PIXELS.max(colours.len())).flatten().copied().collect();
+        let by_colour = colours.iter().copied().cycle().take(TRAINING_PIXELS.max(colours.len()));
+        let training: Vec<u8> = changes.clone().flatten().chain(by_colour).flatten().collect();
         let palette = NeuQuant::new(1, UNCHANGED.into(), &training);
         let indices: Vec<u8> =
             changes.map(|change| change.map_or(UNCHANGED, |rgba| palette.index_of(&rgba) as u8)).collect();

@@ -23,7 +23,7 @@ const SOLVED: [f32; 4] = [0.0, 0.9, 0.2, 1.0];
 /// An episode to show. A task always starts in the same state, so its actions are all there is to it.
 #[derive(Debug, Clone, Copy)]
 pub struct Clip<'a> {
-    /// A few words of ASCII, drawn in the corner.
+    /// A few words of ASCII, drawn in the top left corner of a picture that is 4 to 3.
     pub caption: &'a str,
     /// Four values for each step, from the reset on, for a whole episode or less.
     pub actions: &'a [f32],

@@ -73,7 +73,10 @@ fn read(path: &Path) -> std::result::Result<(Variation, Recording), Box<dyn std:
     if File::open(path)?.take(MAX_FILE_BYTES + 1).read_to_string(&mut text)? as u64 > MAX_FILE_BYTES {
         return Err(format!("the file is larger than {} MiB", MAX_FILE_BYTES >> 20).into());
     }
-    let recording: Recording = serde_json::from_str(text.trim_start_matches('\u{feff}'))?;
+    let recording: Recording =
+        serde_json::from_str(text.trim_start_matches('\u{feff}')).map_err(|error| {
+            if error.is_data() { error.to_string() } else { format!("not valid JSON: {error}") }
+        })?;
     let steps = recording.actions.len();
     if steps > SPEC.episode_steps {
         return Err(
