@@ -84,7 +84,7 @@ impl Benchmark {
             (Self::Mt10, _) => TWENTY_FIVE[..10].into(),
             (Self::Ml25 | Self::Mt25, _) => TWENTY_FIVE.into(),
             (Self::Ml45, _) => ML45_TRAIN.into(),
-            (Self::Mt50, _) => Problem::ALL.into(),
+            (Self::Mt50, _) => Problem::ALL[..50].into(),
         }
     }
 

@@ -5,7 +5,7 @@ use std::sync::OnceLock;
 use glam::{DQuat, DVec3, DVec4};
 
 use crate::definition::{MAX_LANDMARKS, Object, Offset, Orientation};
-use crate::physics::{Anchor, Frame, ModelResult, Scene, Simulation};
+use crate::physics::{Anchor, Frame, ModelResult, Pruning, Scene, Simulation};
 use crate::{Error, Problem, Result, Variation};
 
 /// The distance between the fingers that counts as fully open.
@@ -53,7 +53,7 @@ impl Stage {
     fn load(problem: Problem) -> ModelResult<Self> {
         use Frame::{Body, Site};
         let definition = problem.definition();
-        let model = Scene::prune(definition.model, definition.fixture.map(|(body, _)| body))?;
+        let model = Pruning::load(definition.model, definition.fixture.map(|(body, _)| body))?;
         let anchor_object = |object: &Object| -> ModelResult<_> {
             let orientation = match object.orientation {
                 Orientation::Constant(values) => Orientation::Constant(values),

@@ -227,7 +227,8 @@ fn names_round_trip_and_slips_get_a_suggestion() {
 }
 
 /// How many of a problem's first `count` training tasks its expert solves.
-fn solved_by_expert(suite: &Suite, problem: Problem, count: usize) -> usize {
+fn solved_by_expert(problem: Problem, count: usize) -> usize {
+    let suite = Suite::new(Benchmark::Mt1(problem), 0).unwrap();
     let solves = |&variation: &usize| {
         let task = Task { problem: problem.to_string(), split: Split::Train, variation };
         let (mut environment, mut expert, mut observation) =
@@ -242,18 +243,16 @@ fn solved_by_expert(suite: &Suite, problem: Problem, count: usize) -> usize {
 
 #[test]
 fn every_expert_solves_its_problem() {
-    let suite = Suite::new(Benchmark::Mt50, 0).unwrap();
     for &problem in Problem::ALL {
-        assert!(solved_by_expert(&suite, problem, 3) >= 2, "{problem}");
+        assert!(solved_by_expert(problem, 3) >= 2, "{problem}");
     }
 }
 
 #[test]
 #[ignore = "takes half a minute of CPU time"]
 fn experts_solve_nearly_all_of_mt50() {
-    let suite = Suite::new(Benchmark::Mt50, 0).unwrap();
-    let solved: Vec<_> =
-        Problem::ALL.iter().map(|&problem| (problem, solved_by_expert(&suite, problem, 50))).collect();
+    let problems = Benchmark::Mt50.problems(Split::Train).into_iter();
+    let solved: Vec<_> = problems.map(|problem| (problem, solved_by_expert(problem, 50))).collect();
     let total: usize = solved.iter().map(|(_, count)| count).sum();
     println!(
         "{total} of 2500; short of 50: {:?}",

@@ -37,7 +37,7 @@ struct Transition {
 fn records() -> Vec<Record> {
     let lines = include_str!("data/problems.jsonl").lines();
     let records: Vec<Record> = lines.map(|line| serde_json::from_str(line).unwrap()).collect();
-    assert_eq!(records.iter().map(|record| record.problem).collect::<Vec<_>>(), Problem::ALL);
+    assert_eq!(records.iter().map(|record| record.problem).collect::<Vec<_>>(), Problem::ALL[..50]);
     assert!(records.iter().all(|record| record.transitions.len() >= 3));
     records
 }

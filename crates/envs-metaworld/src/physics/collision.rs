@@ -2,8 +2,8 @@
 //!
 //! Each body has an odometer: an upper bound on how far any point of its geoms has travelled. Two
 //! geoms found a gap apart cannot touch until their odometers have together advanced by that gap
-//! (conservative advancement), so until then the pair is skipped. Pairs that may touch go
-//! to MuJoCo's own narrow phase, which makes the contacts those of `mj_collision`.
+//! (conservative advancement), so until then the pair is skipped. Pairs that may touch go to MuJoCo's
+//! own narrow phase, which makes the contacts those of `mj_collision`.
 
 use std::ops::Range;
 use std::sync::Arc;

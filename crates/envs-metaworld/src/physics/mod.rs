@@ -12,6 +12,6 @@ mod simulation;
 #[cfg(feature = "render")]
 pub(crate) use camera::{Camera, FullModel};
 pub(crate) use model::{Frame, ModelResult};
-pub(crate) use scene::{Anchor, Scene};
+pub(crate) use scene::{Anchor, Pruning, Scene};
 pub use simulation::Motion;
 pub(crate) use simulation::Simulation;

@@ -32,16 +32,15 @@ pub(crate) struct Scene {
     pub(super) fixture: Option<usize>,
 }
 
-/// A model before and after pruning.
+/// A model before and after pruning, in which frames are looked up before it becomes a [`Scene`].
 pub(crate) struct Pruning {
     full: MjModel,
     pruned: MjModel,
     fixture: Option<&'static str>,
 }
 
-impl Scene {
-    /// Loads and prunes `file`. The result can look up frames before it becomes a scene.
-    pub(crate) fn prune(file: &str, fixture: Option<&'static str>) -> ModelResult<Pruning> {
+impl Pruning {
+    pub(crate) fn load(file: &str, fixture: Option<&'static str>) -> ModelResult<Self> {
         let mut spec = model::parse(file, fixture)?;
         name_the_nameless(spec.world_body_mut(), &mut 0)?;
         remove_appearance(&mut spec)?;
@@ -67,11 +66,9 @@ impl Scene {
             pruned.body_invweight0_mut()[body] = full.body_invweight0()[original];
         }
         pruned.dof_invweight0_mut().copy_from_slice(full.dof_invweight0());
-        Ok(Pruning { full, pruned, fixture })
+        Ok(Self { full, pruned, fixture })
     }
-}
 
-impl Pruning {
     /// Locates a frame of the full model, even one that pruning has removed.
     pub(crate) fn anchor(&self, frame: Frame) -> ModelResult<Anchor> {
         let full = &self.full;

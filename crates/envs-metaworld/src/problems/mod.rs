@@ -42,7 +42,7 @@ macro_rules! problems {
         }
 
         impl Problem {
-            /// Every problem, in the official order.
+            /// Every problem. The official 50 come first, in the official order.
             pub const ALL: &[Self] = &[$(Self::$variant),+];
 
             /// The official name.
