@@ -7,9 +7,9 @@ use crate::clock::Clock;
 
 const PROBLEM: &str = "point-goal";
 const GOALS_PER_SPLIT: usize = 50;
-const SPEC: Spec = Spec { observation_size: 2, action_size: 2, episode_steps: 20 };
+const SPEC: Spec = Spec { observation_size: 2, action_size: 2, episode_steps: 4 };
 /// The distance covered along an axis in one step at full speed.
-const STRIDE: f64 = 0.25;
+const STRIDE: f64 = 0.7;
 const SUCCESS_RADIUS: f64 = 0.5;
 
 /// A small task family for tests and examples: a point must land near a hidden goal.
@@ -17,7 +17,7 @@ const SUCCESS_RADIUS: f64 = 0.5;
 /// The point starts at the centre of the unit disc, and the goal lies on the upper half of the rim. The
 /// observation is the position and the action a velocity. The point stays where it first meets the rim,
 /// and succeeds at every step that it rests there within 0.5 of the goal. The shaped reward is
-/// exp(−distance to the goal). Episodes last 20 steps.
+/// exp(−distance to the goal). Episodes last 4 steps.
 ///
 /// The rim holds the point so that no sweep can visit several goals: a policy that does not know the goal
 /// succeeds on about a third of the tasks at best, while random actions still succeed one time in ten.
