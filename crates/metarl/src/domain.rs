@@ -4,8 +4,8 @@ use std::f64::consts::PI;
 
 use metarl_core::{Environment, Error, Result, named_enum};
 use metarl_envs_control::{CartPole, MountainCar, Pendulum, Rotorcraft, Simulation, System};
-use metarl_pilco::nalgebra::{DMatrix, DVector, dmatrix, dvector};
 use metarl_pilco::{ControllerKind, Cost, Gaussian, Problem, Settings};
+use nalgebra::{DMatrix, DVector, dmatrix, dvector};
 
 named_enum! {
     /// A family of systems that differ only in their dynamics.

@@ -13,6 +13,9 @@ pub enum Error {
     /// A bad setting or name, or a failure in training, evaluating, saving or loading.
     #[error(transparent)]
     Learning(#[from] metarl_meta_learners::Error),
+    /// A bad setting or a failure in PILCO.
+    #[error(transparent)]
+    Pilco(#[from] metarl_pilco::Error),
     /// A file or folder that the user named is not what it should be.
     #[error("{}: {reason}", path.display())]
     Path {

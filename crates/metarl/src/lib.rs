@@ -20,14 +20,19 @@
 //! ```
 
 mod benchmark;
+mod config;
+mod domain;
 mod error;
 mod export;
 mod model;
+mod overrides;
+mod pilco_run;
 mod report;
 mod run;
 mod settings;
 
 pub use benchmark::Benchmark;
+pub use domain::Domain;
 pub use error::{Error, Result};
 pub use export::Export;
 pub use metarl_core as core;
@@ -35,8 +40,11 @@ pub use metarl_envs_control as envs_control;
 pub use metarl_envs_metaworld as envs_metaworld;
 pub use metarl_meta_learners as meta_learners;
 pub use metarl_nn as nn;
+pub use metarl_pilco as pilco;
 pub use metarl_policy_gradient as policy_gradient;
 pub use model::{Model, Weights};
+pub use overrides::Overrides;
+pub use pilco_run::{PilcoRun, PilcoSettings};
 pub use report::Report;
 pub use run::Run;
-pub use settings::{BenchmarkSettings, Method, MethodSettings, Overrides, Preset, Settings, TaughtSettings};
+pub use settings::{BenchmarkSettings, Method, MethodSettings, Preset, Settings, TaughtSettings};

@@ -36,7 +36,7 @@ impl Settings {
                 let name = baseline.name();
                 return Err(Error::setting(
                     "method",
-                    format_args!("is `{name}`, which needs no training: use `metarl eval {name}`"),
+                    format_args!("is `{name}`, which has nothing to train"),
                 ));
             }
         })

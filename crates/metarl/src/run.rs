@@ -1,12 +1,9 @@
-use std::io::Write;
 use std::path::{Path, PathBuf};
 
 use metarl_core::{Seed, TaskDistribution, check};
-use metarl_meta_learners::{Executor, MetaLearner, RunFolder, Stop, Trainer, UpdateRecord, write_atomically};
+use metarl_meta_learners::{Executor, MetaLearner, RunFolder, Stop, Trainer, UpdateRecord};
 
-use crate::{Error, Overrides, Result, Settings};
-
-const CONFIG: &str = "config.toml";
+use crate::{Error, Overrides, PilcoRun, Result, Settings, config};
 
 /// A training run that lives in a folder, and can be stopped and resumed at any time.
 pub struct Run {
@@ -24,11 +21,8 @@ impl Run {
     /// Starts a run in `path`, which must not hold one already.
     pub fn create(path: impl AsRef<Path>, settings: Settings, executor: &Executor) -> Result<Self> {
         let run = Self::prepare(path.as_ref(), settings, executor)?;
-        if run.folder.is_some() && Self::exists(&run.path) {
-            return Err(Error::path(
-                &run.path,
-                "it already holds a run: continue it with `metarl resume`, or choose another folder",
-            ));
+        if run.folder.is_some() {
+            Self::check_vacant(&run.path)?;
         }
         run.write_settings()?;
         Ok(run)
@@ -48,9 +42,19 @@ impl Run {
         Ok(run)
     }
 
-    /// Whether `path` holds any of a run's files.
-    pub fn exists(path: &Path) -> bool {
-        RunFolder::FILES.iter().chain([&CONFIG]).any(|name| path.join(name).exists())
+    /// Refuses a folder that holds any of a run's files.
+    pub(crate) fn check_vacant(path: &Path) -> Result<()> {
+        match RunFolder::FILES
+            .iter()
+            .chain(&[config::FILE, PilcoRun::STATE, PilcoRun::CONTROLLER])
+            .find(|name| path.join(name).exists())
+        {
+            Some(name) => Err(Error::path(
+                path,
+                format_args!("it already holds a run's {name}: use `metarl resume`, or another folder"),
+            )),
+            None => Ok(()),
+        }
     }
 
     /// Its folder.
@@ -80,15 +84,12 @@ impl Run {
     }
 
     pub(crate) fn read_settings(folder: &Path, overrides: &Overrides) -> Result<Settings> {
-        let path = folder.join(CONFIG);
-        if !path.is_file() {
-            return Err(Error::path(
-                folder,
-                format_args!("it is no run or model folder, since it has no {CONFIG}"),
-            ));
-        }
-        let saved = Overrides::default().file(&path)?;
-        let method = saved.get("method")?.ok_or_else(|| Error::path(&path, "it names no `method`"))?;
+        let saved = config::read(folder)?;
+        let method = saved
+            .get("method")
+            .ok()
+            .flatten()
+            .ok_or_else(|| Error::path(folder, "its settings name no meta-learning method"))?;
         Settings::resolve(method, &saved.then(overrides))
     }
 
@@ -121,10 +122,6 @@ impl Run {
     }
 
     fn write_settings(&self) -> Result<()> {
-        let text = self.settings.to_toml()?;
-        let write = |folder: &RunFolder| {
-            write_atomically(&folder.path().join(CONFIG), |file| file.write_all(text.as_bytes()))
-        };
-        Ok(self.folder.as_ref().map_or(Ok(()), write)?)
+        self.folder.as_ref().map_or(Ok(()), |folder| config::write(folder, &self.settings.to_table()?))
     }
 }

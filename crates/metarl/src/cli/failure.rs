@@ -64,10 +64,25 @@ impl From<metarl_meta_learners::Error> for Failure {
     }
 }
 
+impl From<metarl_pilco::Error> for Failure {
+    fn from(error: metarl_pilco::Error) -> Self {
+        use metarl_pilco::Error::{Environment, Format, Mismatch, Numerics, Setting};
+        use metarl_pilco::gaussian_process::Error::Setting as ModelSetting;
+        match error {
+            Environment(error) => error.into(),
+            Setting { .. } | Numerics(ModelSetting { .. }) | Mismatch { .. } | Format { .. } => {
+                Self::bad_input(error)
+            }
+            _ => Self::other(error),
+        }
+    }
+}
+
 impl From<metarl::Error> for Failure {
     fn from(error: metarl::Error) -> Self {
         match error {
             metarl::Error::Learning(error) => error.into(),
+            metarl::Error::Pilco(error) => error.into(),
             _ => Self::bad_input(error),
         }
     }

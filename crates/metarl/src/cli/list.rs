@@ -1,4 +1,4 @@
-use metarl::{Benchmark, Method};
+use metarl::{Benchmark, Domain, Method};
 use metarl_envs_metaworld::Problem;
 use metarl_meta_learners::Control;
 use metarl_policy_gradient::Algorithm;
@@ -23,6 +23,7 @@ pub fn run(args: &Args) -> Result<()> {
         ("controls", names(Control::ALL)),
         ("benchmarks", names(Benchmark::all())),
         ("problems", names(Problem::ALL)),
+        ("domains", names(Domain::ALL)),
     ];
     if args.json {
         return output::json(&std::collections::BTreeMap::from(lists));

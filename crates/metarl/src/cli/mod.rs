@@ -6,6 +6,7 @@ mod failure;
 mod list;
 mod options;
 mod output;
+mod pilco;
 mod progress;
 mod render;
 mod replay;
@@ -35,6 +36,8 @@ pub enum Command {
     Config(config::Args),
     /// List the methods, benchmarks, problems and domains
     List(list::Args),
+    /// Learn to control a system from a few episodes, with PILCO
+    Pilco(pilco::Args),
     /// Run a random or an expert policy on a Meta-World problem
     Rollout(rollout::Args),
     /// Simulate recorded actions on a Meta-World task
@@ -52,6 +55,7 @@ impl Command {
             Self::Report(args) => report::run(&args),
             Self::Config(args) => config::run(&args),
             Self::List(args) => list::run(&args),
+            Self::Pilco(args) => pilco::run(&args),
             Self::Rollout(args) => rollout::run(&args),
             Self::Replay(args) => replay::run(&args),
             Self::Render(args) => render::run(&args),

@@ -42,7 +42,7 @@ impl SettingsOptions {
 #[derive(clap::Args)]
 pub struct ComputeOptions {
     #[command(flatten)]
-    threads: Threads,
+    pub threads: Threads,
     /// Where the gradients of outer updates are computed: cpu, ndarray or wgpu
     #[arg(long, value_name = "NAME", default_value = "cpu")]
     device: Device,

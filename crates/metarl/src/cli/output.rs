@@ -1,8 +1,9 @@
 //! Results go to stdout, and everything else to stderr.
 
 use std::fmt::Display;
+use std::fs;
 use std::io::{self, ErrorKind, Write};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use super::failure::{Failure, Result};
 
@@ -34,4 +35,24 @@ pub fn check_destination(path: &Path) -> Result<()> {
         _ => return Ok(()),
     };
     Err(Failure::bad_input(format_args!("cannot write {}: {fault}", path.display())))
+}
+
+/// The folder that the user chose, or else a new one under `runs/`, which is claimed by making it.
+pub fn run_folder(chosen: Option<&Path>, name: impl Display) -> Result<PathBuf> {
+    if let Some(path) = chosen {
+        return Ok(path.into());
+    }
+    let refuse = |error| {
+        Failure::other(format_args!("cannot make a folder under runs/: {error}; choose one with `--out`"))
+    };
+    fs::create_dir_all("runs").map_err(refuse)?;
+    let mut number = 0;
+    loop {
+        number += 1;
+        let path = Path::new("runs").join(format!("{name}-{number}").replace(':', "-"));
+        match fs::create_dir(&path) {
+            Err(error) if error.kind() == ErrorKind::AlreadyExists => {}
+            made => return made.map(|()| path).map_err(refuse),
+        }
+    }
 }

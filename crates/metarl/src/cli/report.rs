@@ -1,6 +1,6 @@
 use std::path::PathBuf;
 
-use metarl::{Model, Overrides, Report, Weights};
+use metarl::{Model, Overrides, PilcoRun, Report, Weights};
 
 use super::failure::Result;
 use super::options::{ComputeOptions, TaskOptions};
@@ -26,9 +26,14 @@ pub struct Args {
 pub fn run(args: &Args) -> Result<()> {
     output::check_destination(&args.out)?;
     let (executor, tasks) = (args.compute.executor()?, args.tasks.settings(1));
-    let mut entries = Vec::new();
+    let (mut report, mut entries) = (Report::new(tasks), Vec::new());
     for folder in &args.folders {
-        entries.push((Model::open(folder, Weights::Best, &Overrides::default())?, Some(folder.as_path())));
+        if PilcoRun::is_in(folder)? {
+            report.add_pilco(folder)?;
+        } else {
+            entries
+                .push((Model::open(folder, Weights::Best, &Overrides::default())?, Some(folder.as_path())));
+        }
     }
     let baselines: Vec<_> = entries
         .iter()
@@ -41,7 +46,6 @@ pub fn run(args: &Args) -> Result<()> {
         }
     }
 
-    let mut report = Report::new(tasks);
     for (model, folder) in &entries {
         report.add(model, scores::measure(model, &tasks, &executor, &|_, _, _| {})?, *folder)?;
     }

@@ -1,24 +1,28 @@
 use std::path::PathBuf;
 
-use metarl::Run;
+use metarl::{PilcoRun, Run};
 
 use super::failure::Result;
 use super::options::ComputeOptions;
-use super::train;
+use super::{pilco, train};
 
 #[derive(clap::Args)]
 pub struct Args {
     /// The run's folder
     #[arg(value_name = "DIR")]
     folder: PathBuf,
-    /// The new total of outer updates
-    #[arg(long, value_name = "N")]
+    /// The new total of outer updates, or of PILCO's rounds
+    #[arg(long, value_name = "N", visible_alias = "rounds")]
     updates: Option<usize>,
     #[command(flatten)]
     compute: ComputeOptions,
 }
 
 pub fn run(args: &Args) -> Result<()> {
+    if PilcoRun::is_in(&args.folder)? {
+        args.compute.threads.start()?;
+        return pilco::drive(PilcoRun::resume(&args.folder, args.updates)?, false);
+    }
     let executor = args.compute.executor()?;
     train::drive(Run::resume(&args.folder, args.updates, &executor)?, &executor)
 }

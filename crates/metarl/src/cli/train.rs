@@ -12,6 +12,7 @@ use super::{output, scores};
 #[derive(clap::Args)]
 pub struct Args {
     /// intrinsic-reward, learned-advantage, rl2 or fomaml
+    #[arg(value_parser = trainable)]
     method: Method,
     #[command(flatten)]
     settings: SettingsOptions,
@@ -28,6 +29,15 @@ pub struct Args {
     compute: ComputeOptions,
 }
 
+fn trainable(name: &str) -> std::result::Result<Method, String> {
+    match name.parse::<Method>().map_err(|error| error.to_string())? {
+        method if method.is_baseline() => {
+            Err(format!("a baseline needs no training: use `metarl eval {method}`"))
+        }
+        method => Ok(method),
+    }
+}
+
 pub fn run(args: &Args) -> Result<()> {
     let flags = [
         args.seed.map(|seed| format!("seed={seed}")),
@@ -35,15 +45,9 @@ pub fn run(args: &Args) -> Result<()> {
     ];
     let settings =
         Settings::resolve(args.method, &args.settings.overrides()?.assign(flags.into_iter().flatten())?)?;
-    let (path, executor) =
-        (args.out.clone().unwrap_or_else(|| new_folder(&settings)), args.compute.executor()?);
-    drive(Run::create(path, settings, &executor)?, &executor)
-}
-
-fn new_folder(settings: &Settings) -> PathBuf {
-    let name = format!("{}-{}", settings.method.name(), settings.benchmark.name).replace(':', "-");
-    let mut numbered = (1..).map(|number| PathBuf::from("runs").join(format!("{name}-{number}")));
-    numbered.find(|path| !path.exists()).unwrap_or_default()
+    let executor = args.compute.executor()?;
+    let name = format!("{}-{}", args.method, settings.benchmark.name);
+    drive(Run::create(output::run_folder(args.out.as_deref(), name)?, settings, &executor)?, &executor)
 }
 
 /// Trains to the end, and prints the results.

@@ -26,6 +26,19 @@ pub(crate) struct Line {
     pub(crate) group: usize,
     pub(crate) label: String,
     pub(crate) points: Vec<(f64, f64)>,
+    /// A shaded range around the line, as (x, low, high).
+    pub(crate) band: Vec<(f64, f64, f64)>,
+}
+
+impl Line {
+    pub(crate) fn new(group: usize, label: &str, points: impl Iterator<Item = (f64, f64)>) -> Self {
+        Self { group, label: label.into(), points: points.collect(), band: Vec::new() }
+    }
+
+    fn outline(&self) -> impl Iterator<Item = (f64, f64)> {
+        let lower = self.band.iter().map(|&(x, low, _)| (x, low));
+        lower.chain(self.band.iter().rev().map(|&(x, _, high)| (x, high)))
+    }
 }
 
 pub(crate) struct Chart {
@@ -52,7 +65,7 @@ impl Chart {
     }
 
     fn draw(&self, svg: &mut String) -> Result<(), Box<dyn std::error::Error>> {
-        let points = || self.lines.iter().flat_map(|line| &line.points);
+        let points = || self.lines.iter().flat_map(|line| line.points.iter().copied().chain(line.outline()));
         let y_range = self.y_range.clone().unwrap_or_else(|| span(points().map(|point| point.1)));
         let canvas = SVGBackend::with_string(svg, SIZE).into_drawing_area();
         let mut chart = ChartBuilder::on(&canvas)
@@ -73,6 +86,9 @@ impl Chart {
             .x_desc(self.x_label)
             .y_desc(self.y_label)
             .draw()?;
+        let shade =
+            |line: &Line| Polygon::new(line.outline().collect::<Vec<_>>(), colour(line.group).mix(0.15));
+        chart.draw_series(self.lines.iter().map(shade))?;
         for line in &self.lines {
             let (points, style) = (thin(&line.points), colour(line.group).stroke_width(2));
             let dot = if points.len() == 1 { 3 } else { 0 };

@@ -1,7 +1,6 @@
 //! The complete settings of a run: a preset, with a user's overrides on top.
 
 mod method;
-mod overrides;
 mod quick;
 mod table;
 mod thesis;
@@ -12,14 +11,12 @@ use metarl_policy_gradient::Algorithm;
 use serde::{Deserialize, Serialize};
 
 pub use self::method::{Method, MethodSettings, TaughtSettings};
-pub use self::overrides::Overrides;
+use crate::config::MAX_SEED;
 use crate::{Benchmark, Result};
 
 /// The most steps in one outer update, all of which are in memory at once: about 1 kB each.
 const MAX_UPDATE_STEPS: usize = 10_000_000;
 const MAX_TEST_RUNS: usize = 100;
-/// The largest integer that TOML can hold.
-const MAX_SEED: u64 = i64::MAX as u64;
 
 named_enum! {
     /// A complete set of settings for every method.

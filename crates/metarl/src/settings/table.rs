@@ -1,21 +1,59 @@
-//! [`Settings`] as TOML.
+//! [`Settings`] from overrides, and as TOML.
 
+use metarl_core::check;
+use metarl_policy_gradient::Algorithm;
 use toml::{Table, Value};
 
-use crate::{Error, Result, Settings};
+use crate::{Error, Method, Overrides, Result, Settings, config};
 
-/// The version of `config.toml`.
-pub(super) const FORMAT: i64 = 1;
+const LEARNER: &str = "inner.learner";
 
 impl Settings {
+    /// The settings of `method` under `overrides`, checked. They must at least give `benchmark.name`.
+    ///
+    /// A layer that names an `inner.learner` describes that learner. If a later layer names another, the
+    /// earlier layer's `inner` keys are dropped, and the new learner starts from the preset's settings.
+    pub fn resolve(method: Method, overrides: &Overrides) -> Result<Self> {
+        let learner = overrides.get::<Algorithm>(LEARNER)?;
+        let benchmark = overrides.get("benchmark.name")?;
+        let benchmark = benchmark.ok_or_else(|| {
+            Error::setting("benchmark.name", "is missing: choose a benchmark, as in `--benchmark ML10`")
+        })?;
+        let base = Self::preset(
+            overrides.get("preset")?.unwrap_or_default(),
+            method,
+            benchmark,
+            learner.unwrap_or(Algorithm::Ppo),
+        );
+        let reason =
+            format_args!("cannot be set: {method} has its own way of adapting, and takes no other learner");
+        check::require(learner.is_none() || base.method.learner().is_some(), LEARNER, reason)?;
+
+        let mut rest = overrides.clone();
+        for layer in &mut rest.layers {
+            let named = layer.get::<Method>("method")?.unwrap_or(method);
+            check::require(
+                named == method,
+                "method",
+                format_args!("is `{named}` in these settings, but `{method}` is asked for"),
+            )?;
+            let is_for_another_learner = layer.get(LEARNER)?.is_some_and(|named| Some(named) != learner);
+            layer.0.retain(|(key, _)| {
+                key != "method" && key != LEARNER && !(is_for_another_learner && key.starts_with("inner."))
+            });
+        }
+        let settings = rest.apply(base.to_table()?, Self::from_table)?;
+        settings.check()?;
+        Ok(settings)
+    }
+
     /// The complete settings, as the text of a `config.toml`.
     pub fn to_toml(&self) -> Result<String> {
         Ok(self.to_table()?.to_string())
     }
 
-    pub(super) fn to_table(&self) -> Result<Table> {
-        let mut table = Table::from_iter([("format".into(), FORMAT.into())]);
-        table.extend(Table::try_from(self).map_err(Error::other)?);
+    pub(crate) fn to_table(&self) -> Result<Table> {
+        let mut table = config::versioned(self)?;
         if let (Some(Value::Table(mut training)), Some(Value::Table(outer))) =
             (table.remove("training"), table.get_mut("outer"))
         {
@@ -26,7 +64,7 @@ impl Settings {
         Ok(table)
     }
 
-    pub(super) fn from_table(mut table: Table) -> Result<Self, toml::de::Error> {
+    fn from_table(mut table: Table) -> Result<Self, toml::de::Error> {
         table.insert("training".into(), table.get("outer").cloned().unwrap_or(Table::new().into()));
         table.try_into()
     }
@@ -38,24 +76,5 @@ fn shorten_floats(value: &mut Value) {
         Value::Float(float) => *float = (*float as f32).to_string().parse().unwrap_or(*float),
         Value::Table(table) => table.iter_mut().for_each(|(_, value)| shorten_floats(value)),
         _ => {}
-    }
-}
-
-/// Every value in a table and its sections, under its dotted key.
-pub(super) fn flatten(table: Table) -> Vec<(String, Value)> {
-    let entries = table.into_iter().flat_map(|(name, value)| match value {
-        Value::Table(section) => {
-            flatten(section).into_iter().map(|(key, value)| (format!("{name}.{key}"), value)).collect()
-        }
-        value => vec![(name, value)],
-    });
-    entries.collect()
-}
-
-/// The value under a dotted key.
-pub(super) fn entry<'a>(table: &'a mut Table, key: &str) -> Option<&'a mut Value> {
-    match key.split_once('.') {
-        Some((section, key)) => entry(table.get_mut(section)?.as_table_mut()?, key),
-        None => table.get_mut(key),
     }
 }

@@ -1,0 +1,1 @@
+../../../metarl/src/domain.rs
