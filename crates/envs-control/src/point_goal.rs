@@ -9,7 +9,7 @@ const PROBLEM: &str = "point-goal";
 const GOALS_PER_SPLIT: usize = 50;
 const SPEC: Spec = Spec { observation_size: 2, action_size: 2, episode_steps: 4 };
 /// The distance covered along an axis in one step at full speed.
-const STRIDE: f64 = 0.7;
+const STRIDE: f64 = 0.4;
 const SUCCESS_RADIUS: f64 = 0.5;
 
 /// A small task family for tests and examples: a point must land near a hidden goal.
@@ -20,7 +20,7 @@ const SUCCESS_RADIUS: f64 = 0.5;
 /// exp(−distance to the goal). Episodes last 4 steps.
 ///
 /// The rim holds the point so that no sweep can visit several goals: a policy that does not know the goal
-/// succeeds on about a third of the tasks at best, while random actions still succeed one time in ten.
+/// succeeds on about a third of the tasks at best, while random actions succeed about one time in twenty-five.
 #[derive(Debug, Clone)]
 pub struct PointGoal {
     seed: Seed,

@@ -44,7 +44,7 @@ fn random_actions_succeed_now_and_then() {
     let mut rng = Seed(1).rng();
     let rate =
         mean((0..100).map(|seed| success_rate(seed, |_, _| [(); 2].map(|()| rng.sample(StandardNormal)))));
-    assert!((0.07..0.13).contains(&rate), "random actions score {rate}");
+    assert!((0.03..0.05).contains(&rate), "random actions score {rate}");
 }
 
 #[test]

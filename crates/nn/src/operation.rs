@@ -99,6 +99,38 @@ impl Backward<Flex, 2> for Node {
     }
 }
 
+/// A scalar whose backward pass hands each output its given gradient, at the cost of one operation.
+/// Gives the arguments back on any other device.
+pub(crate) fn seed_gradients<const N: usize>(
+    outputs: [(Tensor<2>, Vec<f32>); N],
+) -> Result<Tensor<1>, [(Tensor<2>, Vec<f32>); N]> {
+    let tracked: Option<Vec<_>> =
+        outputs.iter().map(|(output, _)| output.clone().try_into_primitive::<Tracked>().ok()).collect();
+    let Some(tracked) = tracked else { return Err(outputs) };
+    let seeds = Seeds(
+        outputs.map(|(output, gradient)| FlexTensor::from_data(TensorData::new(gradient, output.dims()))),
+    );
+    let prepared = seeds.prepare::<NoCheckpointing>(std::array::from_fn(|index| tracked[index].node()));
+    Ok(Tensor::from_primitive::<Tracked>(
+        prepared.compute_bound().stateless(FlexTensor::zeros([1].into(), DType::F32)),
+    ))
+}
+
+#[derive(Debug)]
+struct Seeds<const N: usize>([FlexTensor; N]);
+
+impl<const N: usize> Backward<Flex, N> for Seeds<N> {
+    type State = ();
+
+    fn backward(self, ops: Ops<(), N>, gradients: &mut Gradients, _: &mut Checkpointer) {
+        for (parent, gradient) in ops.parents.into_iter().zip(self.0) {
+            if let Some(parent) = parent {
+                gradients.register::<Flex>(parent.id, gradient);
+            }
+        }
+    }
+}
+
 fn contents(tensor: &FlexTensor) -> &[f32] {
     tensor.as_slice().expect("kernels keep only contiguous f32 tensors")
 }

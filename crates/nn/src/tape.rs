@@ -3,6 +3,7 @@ use std::ops::Range;
 use burn::tensor::{DType, Tensor, TensorData};
 use metarl_core::{Error, Result};
 
+use crate::operation::seed_gradients;
 use crate::vector::add_scaled;
 use crate::{Device, Layout};
 
@@ -60,18 +61,17 @@ impl<'a> Tape<'a> {
 
     /// The gradient of a loss that was differentiated by hand: each output comes with the loss's
     /// gradient with respect to it.
-    pub fn pull_back(self, outputs: impl IntoIterator<Item = (Tensor<2>, Vec<f32>)>) -> Result<Vec<f32>> {
-        let mut total: Option<Tensor<1>> = None;
-        for (output, gradient) in outputs {
-            let [rows, columns] = output.dims();
-            Error::check_length("output gradient", rows * columns, gradient.len())?;
-            let term = (output * self.input(gradient, columns)?).sum();
-            total = Some(total.into_iter().fold(term, |term, total| total + term));
+    pub fn pull_back<const N: usize>(self, outputs: [(Tensor<2>, Vec<f32>); N]) -> Result<Vec<f32>> {
+        const { assert!(N > 0, "a loss needs at least one output") };
+        for (output, gradient) in &outputs {
+            Error::check_length("output gradient", output.dims().iter().product(), gradient.len())?;
         }
-        match total {
-            Some(total) => self.gradient(total),
-            None => Ok(vec![0.0; self.weights.len()]),
-        }
+        let loss = seed_gradients(outputs).or_else(|outputs| {
+            let terms = outputs
+                .map(|(output, gradient)| Ok((self.input(gradient, output.dims()[1])? * output).sum()));
+            Ok::<_, Error>(Tensor::cat(terms.into_iter().collect::<Result<_>>()?, 0).sum())
+        })?;
+        self.gradient(loss)
     }
 }
 

@@ -86,12 +86,7 @@ impl SeparateCritic {
             for _ in 0..self.fitting.epochs {
                 for minibatch in samples.minibatches(MINIBATCH_SIZE, rng) {
                     let targets: Vec<_> = minibatch.iter().map(|sample| sample.target).collect();
-                    let gradient = regression_gradient(
-                        std::slice::from_ref(network),
-                        &self.weights,
-                        minibatch.inputs(),
-                        &targets,
-                    )?;
+                    let gradient = regression_gradient(network, &self.weights, minibatch.inputs(), &targets)?;
                     self.adam.step(&mut self.weights, &gradient)?;
                 }
             }
@@ -100,20 +95,17 @@ impl SeparateCritic {
     }
 }
 
-/// The gradient of Σ over `networks` of ½·mean[(network(input) − target)²].
+/// The gradient of ½·mean[(network(input) − target)²].
 pub(crate) fn regression_gradient(
-    networks: &[Mlp],
+    network: &Mlp,
     weights: &[f32],
     inputs: &[f32],
     targets: &[f32],
 ) -> Result<Vec<f32>> {
     let mut tape = Tape::new(Device::Cpu, weights)?;
-    let (inputs, mut outputs) = (tape.input(inputs, inputs.len() / targets.len())?, Vec::new());
-    for network in networks {
-        let values = network.forward(&mut tape, inputs.clone())?;
-        let errors =
-            metarl_nn::read(values.clone())?.into_iter().zip(targets).map(|(value, target)| value - target);
-        outputs.push((values, errors.map(|error| error / targets.len() as f32).collect()));
-    }
-    tape.pull_back(outputs)
+    let inputs = tape.input(inputs, network.input_size())?;
+    let values = network.forward(&mut tape, inputs)?;
+    let errors =
+        metarl_nn::read(values.clone())?.into_iter().zip(targets).map(|(value, target)| value - target);
+    tape.pull_back([(values, errors.map(|error| error / targets.len() as f32).collect())])
 }

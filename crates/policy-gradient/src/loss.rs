@@ -72,8 +72,12 @@ impl Objective {
         let (policy, values) = (heads.policy.read()?, heads.value.clone().map(read).transpose()?);
         let (terms, policy_gradient, value_gradient) =
             self.differentiate(&policy, &values.unwrap_or_default(), samples, count)?;
-        let value = heads.value.map(|value| (value, value_gradient));
-        Ok((terms, tape.pull_back(heads.policy.with_gradient(policy_gradient).into_iter().chain(value))?))
+        let [mean, log_std] = heads.policy.with_gradient(policy_gradient);
+        let gradient = match heads.value {
+            Some(value) => tape.pull_back([mean, log_std, (value, value_gradient)]),
+            None => tape.pull_back([mean, log_std]),
+        };
+        Ok((terms, gradient?))
     }
 
     /// The loss, and its gradients with respect to `policy` and `values` (empty without a critic).

@@ -3,6 +3,7 @@ mod settings;
 mod squashed;
 
 use metarl_core::{Learner, Mode, Policy, Result, Rewards, Rng, Spec, Trajectory, statistics};
+use metarl_nn::vector::add_scaled;
 use metarl_nn::{Activation, Adam, Device, Layout, Mlp, Output, Tape, Tensor, read};
 
 use self::replay::{Minibatch, Replay};
@@ -101,7 +102,9 @@ impl Sac {
         let targets: Vec<_> = (0..batch.rewards.len()).map(target).collect();
 
         let inputs = self.critic_inputs(&batch.observations, &batch.actions);
-        let gradient = regression_gradient(&self.critics, &self.critic_weights.weights, &inputs, &targets)?;
+        let regress = |critic| regression_gradient(critic, &self.critic_weights.weights, &inputs, &targets);
+        let mut gradient = regress(&self.critics[0])?;
+        add_scaled(&mut gradient, 1.0, &regress(&self.critics[1])?);
         self.critic_weights.descend(&gradient)?;
         for (target, weight) in self.target_weights.iter_mut().zip(&self.critic_weights.weights) {
             *target += self.settings.target_rate * (weight - *target);
