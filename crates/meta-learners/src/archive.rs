@@ -84,6 +84,11 @@ impl Archive {
         }
     }
 
+    /// The number of values in all its arrays.
+    pub fn size(&self) -> usize {
+        self.arrays.values().map(|(_, values)| values.len()).sum()
+    }
+
     /// Adds another archive as a section, whose arrays are named `name/…`.
     #[must_use]
     pub fn with_section(mut self, name: &str, section: Self) -> Self {

@@ -109,16 +109,19 @@ impl Run {
     }
 
     fn trainer(&mut self) -> Result<Trainer<'_>> {
-        let trainer = Trainer::new(
+        let mut trainer = Trainer::new(
             &mut *self.learner,
             &*self.family,
             self.settings.training,
             Seed(self.settings.seed),
         )?;
-        Ok(match &self.folder {
-            Some(folder) => trainer.save_in(folder)?,
-            None => trainer,
-        })
+        if let Some(folder) = &self.folder {
+            return Ok(trainer.save_in(folder)?);
+        }
+        if let Some(checkpoint) = RunFolder::checkpoint(&self.path)? {
+            trainer.restore(&checkpoint)?;
+        }
+        Ok(trainer)
     }
 
     fn write_settings(&self) -> Result<()> {

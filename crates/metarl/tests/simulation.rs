@@ -1,45 +1,18 @@
 //! The commands `rollout`, `replay` and `render`, run as a user runs them.
 
+mod support;
+
 use std::fs;
-use std::process::{Command, Output};
+use std::process::Output;
 
 use serde_json::{Value, json};
-use tempfile::TempDir;
-
-/// An empty working folder, which is also where a stray log file would land.
-struct Folder(TempDir);
+use support::{Folder, assert_fails, result};
 
 impl Folder {
-    fn new() -> Self {
-        Self(tempfile::tempdir().unwrap())
-    }
-
-    fn metarl(&self, arguments: &str) -> Command {
-        let mut command = Command::new(env!("CARGO_BIN_EXE_metarl"));
-        command.current_dir(&self.0).args(arguments.split(' '));
-        command
-    }
-
     fn replay(&self, file: impl AsRef<[u8]>) -> Output {
-        fs::write(self.0.path().join("episode.json"), file).unwrap();
-        self.metarl("replay episode.json --json").output().unwrap()
+        fs::write(self.path("episode.json"), file).unwrap();
+        self.run("replay episode.json --json")
     }
-
-    fn files(&self) -> usize {
-        fs::read_dir(&self.0).unwrap().count()
-    }
-}
-
-fn result(output: Output) -> Value {
-    assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
-    serde_json::from_slice(&output.stdout).unwrap()
-}
-
-#[track_caller]
-fn assert_fails(output: Output, code: i32, cause: &str) {
-    let message = String::from_utf8_lossy(&output.stderr);
-    assert!(output.status.code() == Some(code) && message.contains(cause), "{}: {message}", output.status);
-    assert!(output.stdout.is_empty());
 }
 
 fn recording() -> Value {
@@ -118,7 +91,7 @@ fn missing_and_damaged_models_give_an_error_with_the_fix() {
     rollout.env("METAWORLD_ASSETS", folder.0.path());
     assert_fails(rollout.output().unwrap(), 1, "Run `metaworld-setup`");
 
-    let models = folder.0.path().join("metaworld-3.1.2/sawyer_xyz");
+    let models = folder.path("metaworld-3.1.2/sawyer_xyz");
     fs::create_dir_all(&models).unwrap();
     fs::write(models.join("sawyer_reach_v3.xml"), "<mujoco><worldbo").unwrap();
     assert_fails(rollout.output().unwrap(), 1, "are damaged");
@@ -133,7 +106,7 @@ fn render_writes_a_gif() {
     let folder = Folder::new();
     let output = folder.metarl(RENDER).output().unwrap();
     assert_eq!(String::from_utf8_lossy(&output.stderr), "wrote reach.gif\n");
-    assert!(fs::read(folder.0.path().join("reach.gif")).unwrap().starts_with(b"GIF89a\x40\0\x30\0"));
+    assert!(fs::read(folder.path("reach.gif")).unwrap().starts_with(b"GIF89a\x40\0\x30\0"));
 }
 
 #[test]

@@ -1,7 +1,7 @@
 use std::collections::BTreeMap;
 use std::path::PathBuf;
 
-use metarl::{Export, Method, Weights};
+use metarl::{Export, Method, Overrides, Weights};
 use metarl_meta_learners::{Control, Evaluation, EvaluationSettings};
 
 use super::failure::Result;
@@ -48,7 +48,7 @@ struct Scores {
 
 pub fn run(args: &Args) -> Result<()> {
     let executor = args.compute.executor()?;
-    let model = source::open(&args.source, args.weights, &args.settings)?;
+    let model = source::open(&args.source, args.weights, &args.settings, &Overrides::default())?;
     let tasks = EvaluationSettings { control: args.control, ..args.tasks.settings(DEFAULT_RUNS) };
     let own = match &args.export {
         None => scores::measure(&model, &tasks, &executor, &|_, _, _| {})?,

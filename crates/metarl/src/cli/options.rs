@@ -43,7 +43,7 @@ impl SettingsOptions {
 pub struct ComputeOptions {
     #[command(flatten)]
     pub threads: Threads,
-    /// Where the gradients of outer updates are computed: cpu, ndarray or wgpu
+    /// Where the gradients of outer updates are computed; this version has only cpu
     #[arg(long, value_name = "NAME", default_value = "cpu")]
     device: Device,
 }

@@ -1,12 +1,17 @@
 use std::path::Path;
 
-use metarl::{Method, Model, Settings, Weights};
+use metarl::{Method, Model, Overrides, Settings, Weights};
 
 use super::failure::{Failure, Result};
 use super::options::SettingsOptions;
 
 /// Opens a SOURCE: a run folder, a model folder, or the name of a baseline.
-pub fn open(source: &Path, weights: Weights, options: &SettingsOptions) -> Result<Model> {
+pub fn open(
+    source: &Path,
+    weights: Weights,
+    options: &SettingsOptions,
+    baseline_defaults: &Overrides,
+) -> Result<Model> {
     let overrides = options.overrides()?;
     if source.exists() {
         if options.preset.is_some() {
@@ -22,5 +27,5 @@ pub fn open(source: &Path, weights: Weights, options: &SettingsOptions) -> Resul
         let unknown = metarl_core::names::UnknownName::new("baseline", &name, baselines);
         Failure::bad_input(format_args!("there is no folder `{name}`, and it is an {unknown}"))
     })?;
-    Ok(Model::baseline(Settings::resolve(method, &overrides)?)?)
+    Ok(Model::baseline(Settings::resolve(method, &baseline_defaults.clone().then(&overrides))?)?)
 }

@@ -93,14 +93,14 @@ impl MethodSettings {
         }
     }
 
-    pub(super) fn baseline(method: Method, inner: LearnerSettings) -> Self {
-        if method == Method::PpoShaped { Self::PpoShaped { inner } } else { Self::PpoSparse { inner } }
-    }
-
-    pub(super) fn taught(method: Method, inner: LearnerSettings, signal: SignalSettings) -> Self {
-        let variant =
-            if method == Method::LearnedAdvantage { Self::LearnedAdvantage } else { Self::IntrinsicReward };
-        variant(TaughtSettings { inner, signal })
+    /// The settings of a method that takes an inner learner. A baseline has no use for the `signal`.
+    pub(super) fn with_learner(method: Method, inner: LearnerSettings, signal: SignalSettings) -> Self {
+        match method {
+            Method::PpoSparse => Self::PpoSparse { inner },
+            Method::PpoShaped => Self::PpoShaped { inner },
+            Method::LearnedAdvantage => Self::LearnedAdvantage(TaughtSettings { inner, signal }),
+            _ => Self::IntrinsicReward(TaughtSettings { inner, signal }),
+        }
     }
 
     pub(super) fn check(&self, training: &TrainerSettings) -> Result<()> {

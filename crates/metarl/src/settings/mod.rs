@@ -18,6 +18,9 @@ use crate::{Benchmark, Result};
 const MAX_UPDATE_STEPS: usize = 10_000_000;
 const MAX_TEST_RUNS: usize = 100;
 
+/// What a preset decides.
+type Parts = (LifetimeSettings, MethodSettings, TrainerSettings);
+
 named_enum! {
     /// A complete set of settings for every method.
     #[derive(Default)]
@@ -69,10 +72,12 @@ pub struct Settings {
 impl Settings {
     /// A preset as it stands. Methods that take an inner learner get `learner`.
     pub fn preset(preset: Preset, method: Method, benchmark: Benchmark, learner: Algorithm) -> Self {
-        let (mut lifetime, settings, training) = match preset {
-            Preset::Quick => quick::settings(method, benchmark, learner),
-            Preset::Thesis => thesis::settings(method, benchmark, learner),
+        let (mut lifetime, settings, training) = match (preset, benchmark) {
+            (Preset::Quick, Benchmark::PointGoal) => quick::point_goal(method, learner),
+            (Preset::Quick, Benchmark::MetaWorld(_)) => quick::meta_world(method, learner),
+            (Preset::Thesis, _) => thesis::settings(method, benchmark, learner),
         };
+        let training = if method.is_baseline() { TrainerSettings::default() } else { training };
         lifetime.episode_steps = Some(benchmark.spec().episode_steps);
         lifetime.reward = method.own_reward().unwrap_or(Reward::Sparse);
         let (benchmark, test_runs) =
@@ -110,7 +115,10 @@ impl Settings {
                 (self.benchmark, LifetimeSettings { reward, ..self.lifetime });
             let steps = self.lifetime.adaptation_steps();
             match self.method.learner() {
-                Some(learner) => baseline.method = MethodSettings::baseline(method, learner.clone()),
+                Some(learner) => {
+                    baseline.method =
+                        MethodSettings::with_learner(method, learner.clone(), Default::default())
+                }
                 None if steps.is_multiple_of(batch_steps) => {
                     (baseline.lifetime.updates, baseline.lifetime.batch_steps) =
                         (steps / batch_steps, batch_steps);

@@ -1,91 +1,142 @@
-//! Settings that show learning within minutes, chosen on training tasks.
+//! Settings that show learning within minutes on two cores. All were chosen on training tasks.
 
 use metarl_meta_learners::{
-    AgentSettings, FomamlInner, FomamlSettings, LifetimeSettings, RecurrentPpoSettings, Rl2Settings,
-    SignalSettings, TrainerSettings,
+    AgentSettings, FomamlInner, FomamlOuter, FomamlSettings, LifetimeSettings, RecurrentPpoSettings,
+    Rl2Settings, SignalSettings, TrainerSettings,
 };
 use metarl_policy_gradient::{
     Algorithm, LearnerSettings, PpoSettings, SacSettings, TrpoSettings, VpgSettings,
 };
 
-use crate::{Benchmark, Method, MethodSettings};
+use super::Parts;
+use crate::{Method, MethodSettings};
 
-pub(super) fn settings(
-    method: Method,
-    benchmark: Benchmark,
-    learner: Algorithm,
-) -> (LifetimeSettings, MethodSettings, TrainerSettings) {
-    let (small, episode) = (benchmark == Benchmark::PointGoal, benchmark.spec().episode_steps);
-    let episodes = if small { 5 } else { 1 };
-    let lifetime = LifetimeSettings {
-        updates: 4,
-        batch_steps: episodes * episode,
-        final_episodes: episodes,
+/// A short horizon, so that a signal's credit stays close to the step that earned it.
+const INNER_DISCOUNT: f32 = 0.9;
+
+/// The learner adapts after each of four episodes. The meta-learners keep their libraries' defaults.
+pub(super) fn meta_world(method: Method, learner: Algorithm) -> Parts {
+    let lifetime = LifetimeSettings { updates: 4, batch_steps: 500, final_episodes: 1, ..Default::default() };
+    let training = TrainerSettings { updates: 40, lifetimes: 16, ..Default::default() };
+    let discount = INNER_DISCOUNT;
+    let inner = match learner {
+        Algorithm::Ppo => LearnerSettings::Ppo(PpoSettings { discount, epochs: 32, ..Default::default() }),
+        Algorithm::Trpo => {
+            LearnerSettings::Trpo(TrpoSettings { discount, max_kl: 0.1, ..Default::default() })
+        }
+        Algorithm::Vpg => {
+            LearnerSettings::Vpg(VpgSettings { discount, learning_rate: 3e-3, ..Default::default() })
+        }
+        Algorithm::Sac => LearnerSettings::Sac(SacSettings {
+            discount,
+            minibatch_size: 64,
+            replay_ratio: 0.25,
+            initial_temperature: 0.1,
+            ..Default::default()
+        }),
+    };
+    let settings = match method {
+        Method::Rl2 => MethodSettings::Rl2(Rl2Settings::default()),
+        Method::Fomaml => MethodSettings::Fomaml(FomamlSettings::default()),
+        _ => MethodSettings::with_learner(method, inner, SignalSettings::default()),
+    };
+    (lifetime, settings, training)
+}
+
+/// The learner adapts after each three of twelve episodes, and every network is tiny.
+pub(super) fn point_goal(method: Method, learner: Algorithm) -> Parts {
+    let lifetime = LifetimeSettings { updates: 4, batch_steps: 12, final_episodes: 6, ..Default::default() };
+    let training = TrainerSettings {
+        updates: 400,
+        lifetimes: 64,
+        score_lifetimes: 1024,
+        score_episodes: 6,
         ..Default::default()
     };
-    let training = TrainerSettings {
-        updates: if small { 150 } else { 50 },
-        lifetimes: if small { 64 } else { 16 },
-        score_lifetimes: if small { 256 } else { 64 },
-        score_episodes: episodes,
+    let agent = AgentSettings {
+        encoder: vec![16],
+        memory: 16,
+        mean_hidden: vec![16],
+        spread_hidden: Vec::new(),
+        ..Default::default()
+    };
+    let outer = RecurrentPpoSettings {
+        learning_rate: 0.004,
+        epochs: 3,
+        target_kl: 0.03,
+        chunk_steps: 24,
         ..Default::default()
     };
     match method {
-        Method::PpoSparse | Method::PpoShaped => {
-            (lifetime, MethodSettings::baseline(method, inner(learner, small)), Default::default())
+        Method::Rl2 => {
+            let agent = AgentSettings { critic_hidden: vec![32], initial_std: 1.0, ..agent };
+            (lifetime, MethodSettings::Rl2(Rl2Settings { agent, outer, ..Default::default() }), training)
         }
-        Method::IntrinsicReward | Method::LearnedAdvantage => {
-            (lifetime, MethodSettings::taught(method, inner(learner, small), signal(method)), training)
+        Method::Fomaml => {
+            let inner = FomamlInner {
+                hidden: vec![16],
+                spread_hidden: Vec::new(),
+                learning_rate: 0.1,
+                ..Default::default()
+            };
+            let settings =
+                FomamlSettings { inner, outer: FomamlOuter { max_kl: 0.002, ..Default::default() } };
+            (
+                lifetime,
+                MethodSettings::Fomaml(settings),
+                TrainerSettings { updates: 60, score_lifetimes: 256, ..training },
+            )
         }
-        Method::Rl2 => (lifetime, MethodSettings::Rl2(Rl2Settings::default()), training),
-        Method::Fomaml => (
-            lifetime,
-            MethodSettings::Fomaml(FomamlSettings { inner: FomamlInner::default(), ..Default::default() }),
-            training,
-        ),
+        _ => {
+            let signal = SignalSettings {
+                agent: AgentSettings { initial_std: 0.5, ..agent },
+                outer: RecurrentPpoSettings { entropy_weight: 0.003, ..outer },
+                ..Default::default()
+            };
+            (
+                lifetime,
+                MethodSettings::with_learner(method, tiny_learner(learner), signal),
+                TrainerSettings { group_size: 4, ..training },
+            )
+        }
     }
 }
 
-fn inner(learner: Algorithm, small: bool) -> LearnerSettings {
-    let (hidden, discount) = (if small { vec![16] } else { vec![64, 64] }, 0.9);
+fn tiny_learner(learner: Algorithm) -> LearnerSettings {
+    let (hidden, discount, critic_learning_rate, critic_epochs) = (vec![16], INNER_DISCOUNT, 0.02, 4);
     match learner {
-        Algorithm::Ppo if small => LearnerSettings::Ppo(PpoSettings {
+        Algorithm::Ppo => LearnerSettings::Ppo(PpoSettings {
             hidden,
             discount,
-            learning_rate: 0.01,
-            epochs: 8,
+            learning_rate: 0.02,
+            epochs: 5,
             ..Default::default()
         }),
-        Algorithm::Ppo => {
-            LearnerSettings::Ppo(PpoSettings { hidden, discount, epochs: 32, ..Default::default() })
-        }
-        Algorithm::Trpo => {
-            LearnerSettings::Trpo(TrpoSettings { hidden, discount, max_kl: 0.1, ..Default::default() })
-        }
+        Algorithm::Trpo => LearnerSettings::Trpo(TrpoSettings {
+            hidden,
+            discount,
+            max_kl: 0.2,
+            critic_learning_rate,
+            critic_epochs,
+            ..Default::default()
+        }),
         Algorithm::Vpg => LearnerSettings::Vpg(VpgSettings {
             hidden,
             discount,
-            learning_rate: if small { 0.1 } else { 3e-3 },
+            learning_rate: 0.1,
+            critic_learning_rate,
+            critic_epochs,
             ..Default::default()
         }),
         Algorithm::Sac => LearnerSettings::Sac(SacSettings {
             hidden,
-            discount,
-            learning_rate: if small { 0.02 } else { 1e-3 },
-            minibatch_size: 64,
-            replay_ratio: if small { 0.1 } else { 0.25 },
+            discount: 0.5,
+            learning_rate: 0.04,
+            minibatch_size: 16,
+            replay_ratio: 0.34,
             warmup_steps: 0,
-            initial_temperature: 0.1,
+            initial_temperature: 0.02,
             ..Default::default()
         }),
-    }
-}
-
-fn signal(method: Method) -> SignalSettings {
-    let initial_std = if method == Method::IntrinsicReward { 0.2 } else { 0.2 };
-    SignalSettings {
-        agent: AgentSettings { initial_std, ..Default::default() },
-        outer: RecurrentPpoSettings::default(),
-        ..Default::default()
     }
 }

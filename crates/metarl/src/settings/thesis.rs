@@ -9,13 +9,10 @@ use metarl_policy_gradient::{
     Algorithm, LearnerSettings, PpoSettings, SacSettings, TrpoSettings, VpgSettings,
 };
 
+use super::Parts;
 use crate::{Benchmark, Method, MethodSettings};
 
-pub(super) fn settings(
-    method: Method,
-    benchmark: Benchmark,
-    learner: Algorithm,
-) -> (LifetimeSettings, MethodSettings, TrainerSettings) {
+pub(super) fn settings(method: Method, benchmark: Benchmark, learner: Algorithm) -> Parts {
     let episode = benchmark.spec().episode_steps;
     let one_problem = matches!(
         benchmark,
@@ -33,14 +30,6 @@ pub(super) fn settings(
         ..Default::default()
     };
     match method {
-        Method::PpoSparse | Method::PpoShaped => {
-            (lifetime, MethodSettings::baseline(method, inner(learner)), Default::default())
-        }
-        Method::IntrinsicReward | Method::LearnedAdvantage => (
-            lifetime,
-            MethodSettings::taught(method, inner(learner), signal(method, episode, one_problem)),
-            training,
-        ),
         Method::Rl2 => (
             LifetimeSettings { updates: 8, batch_steps: episode, final_episodes: 1, ..lifetime },
             MethodSettings::Rl2(rl2(episode, one_problem)),
@@ -57,10 +46,15 @@ pub(super) fn settings(
             MethodSettings::Fomaml(fomaml(benchmark)),
             TrainerSettings { updates: 4000, reward_scale: 0.1, score_lifetimes: 120, ..training },
         ),
+        _ => (
+            lifetime,
+            MethodSettings::with_learner(method, inner(learner), signal(method, episode, one_problem)),
+            training,
+        ),
     }
 }
 
-/// Only PPO is published. The others are sized to move about as far in the same two updates.
+/// Only PPO is published. The others get untuned settings that suit two large updates.
 fn inner(learner: Algorithm) -> LearnerSettings {
     match learner {
         Algorithm::Ppo => {

@@ -1,16 +1,14 @@
 //! PILCO learns the named domains. The long runs need `cargo test --release -- --ignored --nocapture`.
 #![expect(clippy::print_stdout, reason = "the long runs report what they measured")]
 
-mod domains;
-
 use std::time::Instant;
 
 use approx::assert_abs_diff_eq;
 use cpu_time::ProcessTime;
-use domains::Domain;
-use metarl_core::{Environment, Seed};
-use metarl_envs_control::{CartPole, MountainCar, Pendulum, Rotorcraft, Simulation, System};
-use metarl_pilco::{Gaussian, Pilco, Settings};
+use metarl::Domain;
+use metarl::core::{Environment, Seed};
+use metarl::envs_control::{CartPole, MountainCar, Pendulum, Rotorcraft, Simulation, System};
+use metarl::pilco::{Gaussian, Pilco, Settings};
 
 #[test]
 fn each_domain_plans_with_the_cost_that_its_environment_pays() {
