@@ -8,7 +8,7 @@ use metarl::meta_learners::{
 };
 use metarl::policy_gradient::{LearnerSettings, PpoSettings};
 
-/// Rewards moving outwards until a first success, and from then on moving towards where that happened.
+/// Rewards moving up, where the goals are, and after a first success moving towards where that happened.
 #[derive(Clone, Default)]
 struct Beacon(Option<Vec<f32>>);
 
@@ -16,10 +16,8 @@ impl Signal for Beacon {
     fn emit(&mut self, trajectory: &Trajectory, _: &mut Rng) -> core::Result<Rewards> {
         let success = trajectory.steps().find(|step| step.reward > 0.0);
         self.0 = self.0.take().or(success.map(|step| step.next_observation.to_vec()));
-        let merit = |position: &[f32]| {
-            let heading = self.0.as_deref().unwrap_or(position);
-            position.iter().zip(heading).map(|(x, y)| x * y).sum::<f32>()
-        };
+        let heading = self.0.as_deref().unwrap_or(&[0.0, 1.0]);
+        let merit = |position: &[f32]| position.iter().zip(heading).map(|(x, y)| x * y).sum::<f32>();
         Ok(Rewards(
             trajectory.steps().map(|step| merit(step.next_observation) - merit(step.observation)).collect(),
         ))
@@ -27,7 +25,7 @@ impl Signal for Beacon {
 }
 
 fn main() -> Result<()> {
-    let lifetime = LifetimeSettings { updates: 10, batch_steps: 20, final_episodes: 4, ..Default::default() };
+    let lifetime = LifetimeSettings { updates: 6, batch_steps: 20, final_episodes: 4, ..Default::default() };
     let ppo = LearnerSettings::Ppo(PpoSettings {
         hidden: vec![16],
         learning_rate: 0.02,
