@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::{
     Data, Error, Expansion, FitSettings, Hyperparameters, KernelModel, Prediction, Result, SparseSettings,
-    fit_hyperparameters, sparse,
+    fit_hyperparameters, negative_log_likelihood, sparse, sparse_negative_log_likelihood,
 };
 
 const FORMAT_VERSION: u32 = 1;
@@ -103,6 +103,16 @@ impl GaussianProcess {
     /// The mean and the variance of each output at each row of `inputs`.
     pub fn predict(&self, inputs: &DMatrix<f64>) -> Result<Prediction> {
         self.posterior.predict(inputs)
+    }
+
+    /// The log marginal likelihood of the training data, summed over outputs. Higher is better.
+    pub fn log_evidence(&self) -> Result<f64> {
+        let Definition { data, hyperparameters, inducing_inputs, .. } = &self.definition;
+        if let Some(inducing_inputs) = inducing_inputs {
+            return Ok(-sparse_negative_log_likelihood(data, hyperparameters, inducing_inputs)?.0);
+        }
+        let outputs = hyperparameters.iter().enumerate();
+        outputs.map(|(output, one)| Ok(-negative_log_likelihood(data, output, one)?.0)).sum()
     }
 
     /// The posterior, for joint covariances, samples, sums and uncertain inputs.

@@ -21,6 +21,9 @@ fn one_point_gives_the_textbook_posterior() {
     assert_abs_diff_eq!(process.predict(&inputs).unwrap().mean, dmatrix![2.0; 2.0 * k], epsilon = 1e-14);
     let covariance = dmatrix![0.5, 0.5 * k; 0.5 * k, 1.0 - 0.5 * k * k];
     assert_abs_diff_eq!(process.posterior().covariance(&inputs, 0).unwrap(), covariance, epsilon = 1e-14);
+    // The density of N(0, 2) at 4.
+    let log_density = -4.0 - 0.5 * (4.0 * std::f64::consts::PI).ln();
+    assert_abs_diff_eq!(process.log_evidence().unwrap(), log_density, epsilon = 1e-14);
 }
 
 #[test]

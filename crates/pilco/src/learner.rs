@@ -1,6 +1,5 @@
 use std::path::Path;
 
-use metarl_core::statistics::mean;
 use metarl_core::{Environment, Seed};
 use rand::RngExt;
 use serde::{Deserialize, Serialize};
@@ -8,10 +7,7 @@ use serde::{Deserialize, Serialize};
 use crate::episode::transitions;
 use crate::gaussian_process::{Data, GaussianProcess, Hyperparameters, KernelModel};
 use crate::storage::{self, Version};
-use crate::{Controller, Episode, Error, Forecast, Plan, Planner, Problem, Result, Settings};
-
-/// Performance is the mean return of this many final episodes.
-const FINAL_EPISODES: usize = 3;
+use crate::{Controller, Episode, Error, Forecast, Plan, Planner, Problem, Result, Settings, returns};
 
 /// One episode, beside what was expected of it.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -74,7 +70,7 @@ impl Pilco {
 
     /// Improves the controller if there is data, and runs one episode. Round 0 thus acts at random.
     pub fn round(&mut self, environment: &mut dyn Environment) -> Result<&Trial> {
-        if self.episodes().any(|episode| !episode.actions.is_empty()) {
+        if self.has_data() {
             self.improve()?;
         }
         self.run_episode(environment)
@@ -111,15 +107,9 @@ impl Pilco {
     ///
     /// The fit begins at `start`, or else at the previous model's hyperparameters, or else at the defaults.
     pub fn fit_model(&mut self, data: Data, start: Option<&[Hyperparameters]>) -> Result<&GaussianProcess> {
-        let (Settings { max_exact_points, fit, sparse, .. }, previous) = (self.settings(), self.model());
-        let defaults = Hyperparameters::initial(&data);
-        let start = start.or(previous.map(GaussianProcess::hyperparameters)).unwrap_or(&defaults);
-        let model = if data.points() <= *max_exact_points.max(&sparse.inducing_points) {
-            GaussianProcess::fit_from(data, start, fit)?
-        } else {
-            let inducing = previous.and_then(GaussianProcess::inducing_inputs);
-            GaussianProcess::fit_sparse_from(data, start, inducing, fit, sparse)?
-        };
+        let start = start.or(self.model().map(GaussianProcess::hyperparameters));
+        let inducing = self.model().and_then(GaussianProcess::inducing_inputs);
+        let model = self.settings().fit_model(data, start, inducing)?;
         Ok(self.0.model.insert(model))
     }
 
@@ -156,6 +146,11 @@ impl Pilco {
         transitions(&self.0.problem, self.episodes())
     }
 
+    /// Whether any transition has been recorded.
+    pub fn has_data(&self) -> bool {
+        self.episodes().any(|episode| !episode.actions.is_empty())
+    }
+
     /// The problem.
     pub fn problem(&self) -> &Problem {
         &self.0.problem
@@ -188,12 +183,12 @@ impl Pilco {
 
     /// The sum of the returns after episode 0.
     pub fn total_reward(&self) -> f64 {
-        self.episodes().skip(1).fold(0.0, |sum, episode| sum + episode.total_reward())
+        returns::total_reward(&self.returns())
     }
 
     /// The mean of the last three returns, or NaN before any episode.
     pub fn performance(&self) -> f64 {
-        mean(self.episodes().rev().take(FINAL_EPISODES).map(Episode::total_reward))
+        returns::performance(&self.returns())
     }
 
     /// Writes the whole run to a JSON file. An interrupted save leaves the previous file whole.
@@ -206,7 +201,7 @@ impl Pilco {
         storage::load(path.as_ref())
     }
 
-    fn episodes(&self) -> impl DoubleEndedIterator<Item = &Episode> {
+    fn episodes(&self) -> impl Iterator<Item = &Episode> {
         self.0.trials.iter().map(|trial| &trial.episode)
     }
 

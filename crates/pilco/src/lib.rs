@@ -47,9 +47,10 @@ mod learner;
 mod parameters;
 mod planner;
 mod problem;
+pub mod returns;
 mod settings;
 mod sines;
-mod storage;
+pub mod storage;
 
 pub use controller::{ActionPropagation, Controller, Interface};
 pub use cost::{Cost, CostMoments};

@@ -1,9 +1,10 @@
 use metarl_core::named_enum;
+use nalgebra::DMatrix;
 use serde::{Deserialize, Serialize};
 
 use crate::Result;
 use crate::error::require;
-use crate::gaussian_process::{FitSettings, SparseSettings};
+use crate::gaussian_process::{Data, FitSettings, GaussianProcess, Hyperparameters, SparseSettings};
 
 const MAX_BASIS_FUNCTIONS: usize = 1000;
 
@@ -70,5 +71,21 @@ impl Settings {
         )?;
         self.fit.check()?;
         Ok(self.sparse.check()?)
+    }
+
+    /// Fits a model of `data`, exact or sparse as these settings say, from the given starts or the defaults.
+    pub fn fit_model(
+        &self,
+        data: Data,
+        start: Option<&[Hyperparameters]>,
+        inducing_start: Option<&DMatrix<f64>>,
+    ) -> Result<GaussianProcess> {
+        let defaults = Hyperparameters::initial(&data);
+        let start = start.unwrap_or(&defaults);
+        Ok(if data.points() <= self.max_exact_points.max(self.sparse.inducing_points) {
+            GaussianProcess::fit_from(data, start, &self.fit)?
+        } else {
+            GaussianProcess::fit_sparse_from(data, start, inducing_start, &self.fit, &self.sparse)?
+        })
     }
 }
