@@ -22,6 +22,13 @@ pub(crate) fn versioned(settings: &impl Serialize) -> Result<Table> {
     Ok(table)
 }
 
+/// The same for settings that do not name their own `method`.
+pub(crate) fn of_method(settings: &impl Serialize, method: &str) -> Result<Table> {
+    let mut table = versioned(settings)?;
+    table.insert("method".into(), method.into());
+    Ok(table)
+}
+
 pub(crate) fn read(folder: &Path) -> Result<Overrides> {
     if !folder.join(FILE).is_file() {
         return Err(Error::path(
@@ -30,6 +37,10 @@ pub(crate) fn read(folder: &Path) -> Result<Overrides> {
         ));
     }
     Overrides::default().file(folder.join(FILE))
+}
+
+pub(crate) fn names_method(folder: &Path, method: &str) -> Result<bool> {
+    Ok(read(folder)?.get::<String>("method")?.is_some_and(|named| named == method))
 }
 
 pub(crate) fn write(folder: &RunFolder, table: &Table) -> Result<()> {

@@ -16,6 +16,9 @@ pub enum Error {
     /// A bad setting or a failure in PILCO.
     #[error(transparent)]
     Pilco(#[from] metarl_pilco::Error),
+    /// A bad method or source, or a failure in transfer.
+    #[error(transparent)]
+    Transfer(#[from] metarl_transfer::Error),
     /// A file or folder that the user named is not what it should be.
     #[error("{}: {reason}", path.display())]
     Path {

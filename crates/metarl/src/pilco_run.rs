@@ -10,7 +10,7 @@ use crate::config::{self, MAX_SEED};
 use crate::{Domain, Error, Overrides, Result, Run};
 
 const METHOD: &str = "pilco";
-const MAX_ROUNDS: usize = 1000;
+pub(crate) const MAX_ROUNDS: usize = 1000;
 
 /// Everything that decides the result of a [`PilcoRun`]. It is saved as `config.toml`.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -31,19 +31,29 @@ pub struct PilcoSettings {
 impl PilcoSettings {
     /// The domain's own settings under `overrides`, checked.
     pub fn resolve(domain: Domain, variant: Option<String>, overrides: &Overrides) -> Result<Self> {
-        let base = Self { domain, variant, rounds: domain.rounds(), seed: 0, pilco: domain.settings() };
-        let settings: Self = overrides.apply(base.to_table()?, toml::Table::try_into)?;
+        let settings: Self =
+            overrides.apply(Self::usual(domain, variant).to_table()?, toml::Table::try_into)?;
         settings.start()?;
         Ok(settings)
     }
 
-    fn to_table(&self) -> Result<toml::Table> {
-        let mut table = config::versioned(self)?;
-        table.insert("method".into(), METHOD.into());
-        Ok(table)
+    pub(crate) fn usual(domain: Domain, variant: Option<String>) -> Self {
+        Self { domain, variant, rounds: domain.rounds(), seed: 0, pilco: domain.settings() }
     }
 
-    fn start(&self) -> Result<(Pilco, Box<dyn Environment>)> {
+    pub(crate) fn check_not_under(&self, done: usize) -> Result<()> {
+        Ok(check::require(
+            self.rounds >= done,
+            "rounds",
+            format_args!("cannot be under the {done} already done"),
+        )?)
+    }
+
+    fn to_table(&self) -> Result<toml::Table> {
+        config::of_method(self, METHOD)
+    }
+
+    pub(crate) fn start(&self) -> Result<(Pilco, Box<dyn Environment>)> {
         check::within("rounds", self.rounds, 1..=MAX_ROUNDS)?;
         check::within("seed", self.seed, 0..=MAX_SEED)?;
         let environment = self.domain.environment(self.variant.as_deref())?;
@@ -83,11 +93,7 @@ impl PilcoRun {
         let started = [Self::STATE, RunFolder::METRICS].iter().any(|name| path.join(name).exists());
         let pilco = if started { Pilco::load(path.join(Self::STATE))? } else { fresh };
         let done = pilco.trials().len().saturating_sub(1);
-        check::require(
-            settings.rounds >= done,
-            "rounds",
-            format_args!("cannot be under the {done} already done"),
-        )?;
+        settings.check_not_under(done)?;
         if rounds.is_some() {
             config::write(&folder, &settings.to_table()?)?;
         }
@@ -96,7 +102,7 @@ impl PilcoRun {
 
     /// Whether `path` is the folder of a PILCO run.
     pub fn is_in(path: &Path) -> Result<bool> {
-        Ok(config::read(path)?.get::<String>("method")?.is_some_and(|method| method == METHOD))
+        config::names_method(path, METHOD)
     }
 
     /// The settings of the run in `path`.

@@ -78,11 +78,21 @@ impl From<metarl_pilco::Error> for Failure {
     }
 }
 
+impl From<metarl_transfer::Error> for Failure {
+    fn from(error: metarl_transfer::Error) -> Self {
+        match error {
+            metarl_transfer::Error::Pilco(error) => error.into(),
+            _ => Self::bad_input(error),
+        }
+    }
+}
+
 impl From<metarl::Error> for Failure {
     fn from(error: metarl::Error) -> Self {
         match error {
             metarl::Error::Learning(error) => error.into(),
             metarl::Error::Pilco(error) => error.into(),
+            metarl::Error::Transfer(error) => error.into(),
             _ => Self::bad_input(error),
         }
     }

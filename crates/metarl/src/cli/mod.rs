@@ -17,6 +17,7 @@ mod scores;
 mod source;
 mod threads;
 mod train;
+mod transfer;
 
 use self::failure::Result;
 
@@ -38,6 +39,8 @@ pub enum Command {
     List(list::Args),
     /// Learn to control a system from a few episodes, with PILCO
     Pilco(pilco::Args),
+    /// Compare ways of reusing what PILCO learned on a similar system
+    Transfer(transfer::Args),
     /// Run a random or an expert policy on a Meta-World problem
     Rollout(rollout::Args),
     /// Simulate recorded actions on a Meta-World task
@@ -56,6 +59,7 @@ impl Command {
             Self::Config(args) => config::run(&args),
             Self::List(args) => list::run(&args),
             Self::Pilco(args) => pilco::run(&args),
+            Self::Transfer(args) => transfer::run(&args),
             Self::Rollout(args) => rollout::run(&args),
             Self::Replay(args) => replay::run(&args),
             Self::Render(args) => render::run(&args),

@@ -21,36 +21,46 @@ pub struct Args {
     /// Seeds the episodes and the searches [default: 0]
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(i64).range(0..))]
     seed: Option<i64>,
+    #[command(flatten)]
+    options: RunOptions,
+}
+
+/// The options that `pilco` and `transfer` share.
+#[derive(clap::Args)]
+pub struct RunOptions {
     /// A setting, such as basis_functions=50
     #[arg(long, value_name = "KEY=VALUE")]
-    set: Vec<String>,
+    pub set: Vec<String>,
     /// The run's folder [default: a new one under runs/]
     #[arg(long, value_name = "DIR")]
-    out: Option<PathBuf>,
+    pub out: Option<PathBuf>,
     /// Print one JSON object
     #[arg(long)]
-    json: bool,
+    pub json: bool,
     #[command(flatten)]
-    threads: Threads,
+    pub threads: Threads,
 }
 
 pub fn run(args: &Args) -> Result<()> {
     let flags =
         [args.rounds.map(|rounds| format!("rounds={rounds}")), args.seed.map(|seed| format!("seed={seed}"))];
-    let overrides = Overrides::default().assign(&args.set)?.assign(flags.into_iter().flatten())?;
+    let overrides = Overrides::default().assign(&args.options.set)?.assign(flags.into_iter().flatten())?;
     let settings = PilcoSettings::resolve(args.domain, args.variant.clone(), &overrides)?;
-    args.threads.start()?;
-    let path = output::run_folder(args.out.as_deref(), format_args!("pilco-{}", settings.domain))?;
-    drive(PilcoRun::create(path, settings)?, args.json)
+    args.options.threads.start()?;
+    let path = output::run_folder(args.options.out.as_deref(), format_args!("pilco-{}", settings.domain))?;
+    drive(PilcoRun::create(path, settings)?, args.options.json)
+}
+
+/// Learns to the end, with a progress bar.
+pub fn learn(run: &mut PilcoRun) -> Result<()> {
+    output::note(format_args!("learning {} with PILCO, in {}", run.settings().domain, run.path().display()));
+    let progress = Progress::new("episode", run.pilco().trials().len(), run.settings().rounds + 1);
+    Ok(run.learn(|trial| progress.advance(&format!("return {:.1}", trial.episode.total_reward())))?)
 }
 
 /// Learns to the end, and prints the results.
 pub fn drive(mut run: PilcoRun, json: bool) -> Result<()> {
-    output::note(format_args!("learning {} with PILCO, in {}", run.settings().domain, run.path().display()));
-    let progress = Progress::new("episode", run.pilco().trials().len(), run.settings().rounds + 1);
-    run.learn(|trial| progress.advance(&format!("return {:.1}", trial.episode.total_reward())))?;
-    drop(progress);
-
+    learn(&mut run)?;
     let (returns, performance, total) =
         (run.pilco().returns(), run.pilco().performance(), run.pilco().total_reward());
     if json {

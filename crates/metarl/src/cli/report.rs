@@ -1,6 +1,6 @@
 use std::path::PathBuf;
 
-use metarl::{Model, Overrides, PilcoRun, Report, Weights};
+use metarl::{Model, Overrides, PilcoRun, Report, TransferResults, TransferRun, Weights};
 
 use super::failure::Result;
 use super::options::{ComputeOptions, TaskOptions};
@@ -30,6 +30,8 @@ pub fn run(args: &Args) -> Result<()> {
     for folder in &args.folders {
         if PilcoRun::is_in(folder)? {
             report.add_pilco(folder)?;
+        } else if TransferRun::is_in(folder)? {
+            report.add_transfer(TransferResults::read(folder)?);
         } else {
             entries
                 .push((Model::open(folder, Weights::Best, &Overrides::default())?, Some(folder.as_path())));

@@ -1,10 +1,10 @@
 use std::path::PathBuf;
 
-use metarl::{PilcoRun, Run};
+use metarl::{PilcoRun, Run, TransferRun};
 
 use super::failure::Result;
 use super::options::ComputeOptions;
-use super::{pilco, train};
+use super::{pilco, train, transfer};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -22,6 +22,10 @@ pub fn run(args: &Args) -> Result<()> {
     if PilcoRun::is_in(&args.folder)? {
         args.compute.threads.start()?;
         return pilco::drive(PilcoRun::resume(&args.folder, args.updates)?, false);
+    }
+    if TransferRun::is_in(&args.folder)? {
+        args.compute.threads.start()?;
+        return transfer::drive(&TransferRun::resume(&args.folder, args.updates)?, false);
     }
     let executor = args.compute.executor()?;
     train::drive(Run::resume(&args.folder, args.updates, &executor)?, &executor)

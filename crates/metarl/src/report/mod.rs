@@ -5,6 +5,7 @@ mod group;
 mod meta_learning;
 mod page;
 mod pilco;
+mod transfer;
 
 use std::io::Write;
 use std::path::Path;
@@ -12,7 +13,7 @@ use std::path::Path;
 use metarl_meta_learners::{Evaluation, EvaluationSettings, Purpose, write_atomically};
 
 use self::group::{Group, Member};
-use crate::{MethodSettings, Model, Result};
+use crate::{MethodSettings, Model, Result, TransferResults};
 
 /// Training curves, adaptation curves, scores and signals, side by side.
 ///
@@ -21,12 +22,13 @@ pub struct Report {
     tasks: EvaluationSettings,
     groups: Vec<Group>,
     pilco_runs: Vec<pilco::Entry>,
+    transfers: Vec<TransferResults>,
 }
 
 impl Report {
     /// An empty report, for evaluations that were all run with `tasks`.
     pub fn new(tasks: EvaluationSettings) -> Self {
-        Self { tasks, groups: Vec::new(), pilco_runs: Vec::new() }
+        Self { tasks, groups: Vec::new(), pilco_runs: Vec::new(), transfers: Vec::new() }
     }
 
     /// Adds a model with its evaluation, and the `folder` that it came from unless it is a baseline.
@@ -57,6 +59,11 @@ impl Report {
         Ok(())
     }
 
+    /// Adds a comparison of transfer methods: its table, and its learning curves with their intervals.
+    pub fn add_transfer(&mut self, results: TransferResults) {
+        self.transfers.push(results);
+    }
+
     /// Writes the page.
     pub fn save(&self, path: impl AsRef<Path>) -> Result<()> {
         let mut sections = Vec::new();
@@ -65,6 +72,9 @@ impl Report {
         }
         if !self.pilco_runs.is_empty() {
             sections.extend(pilco::sections(&self.pilco_runs)?);
+        }
+        for results in &self.transfers {
+            sections.push(transfer::section(results)?);
         }
         let html = page::render(sections)?;
         Ok(write_atomically(path.as_ref(), |file| file.write_all(html.as_bytes()))?)
