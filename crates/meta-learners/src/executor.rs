@@ -61,6 +61,16 @@ impl Executor {
         self.ranks.as_ref().is_none_or(|ranks| ranks.rank() == 0)
     }
 
+    /// The number of processes that share the work.
+    pub fn processes(&self) -> usize {
+        self.ranks.as_ref().map_or(1, |ranks| ranks.count())
+    }
+
+    /// Returns once every process has called it.
+    pub fn wait_for_all(&self) -> Result<()> {
+        self.gather(Vec::<()>::new()).map(drop)
+    }
+
     /// This process's share of `count` pieces of work.
     pub fn share(&self, count: usize) -> Range<usize> {
         self.ranks.as_ref().map_or(0..count, |ranks| piece(ranks.rank(), ranks.count(), count))

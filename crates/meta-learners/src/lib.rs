@@ -40,6 +40,8 @@ mod executor;
 mod fomaml;
 mod lifetime;
 mod meta_learner;
+#[cfg(feature = "mpi")]
+mod mpi;
 mod recurrent;
 mod rl2;
 mod signal;
@@ -53,6 +55,8 @@ pub use executor::{Executor, Ranks};
 pub use fomaml::{Fomaml, FomamlInner, FomamlOuter, FomamlSettings};
 pub use lifetime::{Batch, Control, Lifetime, LifetimeSettings, Purpose};
 pub use meta_learner::{Adaptation, MetaLearner, Metrics};
+#[cfg(feature = "mpi")]
+pub use mpi::Mpi;
 pub use recurrent::{AgentSettings, RecurrentPpoSettings};
 pub use rl2::{Rl2, Rl2Estimator, Rl2Settings};
 pub use signal::{

@@ -80,7 +80,10 @@ impl Run {
             observer(record);
         });
         self.updates = done;
-        Ok(stop?)
+        let stop = stop?;
+        // Other ranks may go on to read the folder, which the leader must have finished writing.
+        executor.wait_for_all()?;
+        Ok(stop)
     }
 
     pub(crate) fn read_settings(folder: &Path, overrides: &Overrides) -> Result<Settings> {

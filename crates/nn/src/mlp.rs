@@ -2,30 +2,18 @@ use std::f32::consts::SQRT_2;
 use std::ops::Range;
 use std::sync::Arc;
 
-use burn::tensor::{Tensor, activation::relu};
+use burn::tensor::Tensor;
 use metarl_core::{Error, Result, check};
 
 use crate::kernels::dense::{self, BLOCK_ROWS, Stack};
+use crate::layer::Layer;
 use crate::operation::Operands;
-use crate::{Layout, Start, Tape};
+use crate::{Activation, Device, Layout, Start, Tape, read};
 
 /// The most units in a layer.
 pub const MAX_WIDTH: usize = 2048;
 /// The most hidden layers in a network.
 const MAX_DEPTH: usize = 8;
-
-/// The function that follows a dense layer.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Activation {
-    /// x
-    Identity,
-    /// tanh x
-    Tanh,
-    /// max(x, 0)
-    Relu,
-    /// arctan x
-    Arctan,
-}
 
 /// The last layer of an [`Mlp`].
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -54,25 +42,6 @@ impl Output {
     /// A layer that starts like a hidden one, for an encoder.
     pub fn hidden(size: usize, activation: Activation) -> Self {
         Self { size, gain: SQRT_2, bias: 0.0, activation }
-    }
-}
-
-#[derive(Debug, Clone, Copy)]
-pub(crate) struct Layer {
-    pub(crate) inputs: usize,
-    pub(crate) outputs: usize,
-    pub(crate) activation: Activation,
-    /// Where the layer starts among its network's weights.
-    offset: usize,
-}
-
-impl Layer {
-    pub(crate) fn matrix(&self) -> Range<usize> {
-        self.offset..self.offset + self.inputs * self.outputs
-    }
-
-    pub(crate) fn bias(&self) -> Range<usize> {
-        self.matrix().end..self.matrix().end + self.outputs
     }
 }
 
@@ -147,16 +116,9 @@ impl Mlp {
 
     /// The path for back ends without kernels, and the kernels' oracle.
     pub(crate) fn forward_with_tensors(&self, weights: &Tensor<1>, inputs: Tensor<2>) -> Tensor<2> {
-        self.layers.iter().fold(inputs, |inputs, layer| {
-            let matrix = weights.clone().slice(layer.matrix()).reshape([layer.inputs, layer.outputs]);
-            let sums = inputs.matmul(matrix) + weights.clone().slice(layer.bias()).unsqueeze();
-            match layer.activation {
-                Activation::Identity => sums,
-                Activation::Tanh => sums.tanh(),
-                Activation::Relu => relu(sums),
-                Activation::Arctan => sums.atan(),
-            }
-        })
+        self.layers
+            .iter()
+            .fold(inputs, |inputs, layer| layer.activation.of_tensor(layer.affine(weights, inputs)))
     }
 
     /// A copy with these weights that computes outputs quickly, with no tensors and no tape.
@@ -169,10 +131,41 @@ impl Mlp {
     }
 
     /// J·v: how fast each output changes as `weights` move along `direction`.
-    pub fn tangent(&self, weights: &[f32], direction: &[f32], inputs: &[f32]) -> Result<Vec<f32>> {
+    pub fn tangent(
+        &self,
+        device: Device,
+        weights: &[f32],
+        direction: &[f32],
+        inputs: &[f32],
+    ) -> Result<Vec<f32>> {
+        if device != Device::Cpu {
+            return self.tangent_with_tensors(device, weights, direction, inputs);
+        }
         let (network, direction) = (self.freeze(weights)?, self.freeze(direction)?);
         network.check(inputs)?;
         Ok(network.stack.tangent(&direction.stack, inputs))
+    }
+
+    fn tangent_with_tensors(
+        &self,
+        device: Device,
+        weights: &[f32],
+        direction: &[f32],
+        inputs: &[f32],
+    ) -> Result<Vec<f32>> {
+        let tape = Tape::new(device, weights)?;
+        // Off the tape, since no backward pass follows.
+        let [weights, direction] = [weights, direction]
+            .map(|values| Ok::<_, Error>(tape.constant(values).weights(&self.range)?.inner()));
+        let (weights, direction, mut values) =
+            (weights?, direction?, tape.input(inputs, self.input_size())?.inner());
+        let mut tangent = values.zeros_like();
+        for layer in self.layers.iter() {
+            let change = layer.affine(&direction, values.clone()) + tangent.matmul(layer.matrix_of(&weights));
+            values = layer.activation.of_tensor(layer.affine(&weights, values));
+            tangent = change * layer.activation.slope_at_output(values.clone());
+        }
+        read(tangent)
     }
 }
 
@@ -212,7 +205,6 @@ impl FrozenMlp {
 mod tests {
     use super::*;
     use crate::testing::{assert_close, directional_derivative, dot, noise};
-    use crate::{Device, read};
 
     /// Odd sizes, and more rows than one block.
     const ROWS: usize = BLOCK_ROWS + 11;
@@ -247,6 +239,10 @@ mod tests {
             assert_close(&outputs, &expected_outputs, 1e-5);
             assert_close(&gradient, &expected_gradient, 1e-5);
 
+            let (direction, batch) = (noise(weights.len(), 2), &weights[inputs.clone()]);
+            let expected_tangent = mlp.tangent_with_tensors(Device::Cpu, &weights, &direction, batch)?;
+            assert_close(&mlp.tangent(Device::Cpu, &weights, &direction, batch)?, &expected_tangent, 1e-5);
+
             let mut frozen = mlp.freeze(&weights)?;
             assert_eq!(frozen.forward(&weights[inputs.clone()])?, outputs);
             assert_eq!(frozen.forward(&weights[inputs][..5])?, &outputs[..3]);
@@ -264,7 +260,7 @@ mod tests {
         let mut tape = Tape::new(Device::Cpu, &weights)?;
         let outputs = tape.input(inputs, 5).and_then(|inputs| mlp.forward(&mut tape, inputs))?;
         let gradient = tape.pull_back([(outputs, mix.clone())])?;
-        let tangent = mlp.tangent(&weights, &direction, inputs)?;
+        let tangent = mlp.tangent(Device::Cpu, &weights, &direction, inputs)?;
         assert_close(&[dot(&tangent, &mix), dot(&gradient, &direction)], &[expected; 2], 2e-3);
         Ok(())
     }

@@ -2,7 +2,8 @@ use std::ops::Range;
 
 use metarl_core::{Error, Mode, Policy, Result, Rng, Spec};
 use metarl_nn::{
-    Activation, FrozenMlp, Gaussian, GaussianTensors, Gaussians, Layout, Mlp, Output, Start, Tape, Tensor,
+    Activation, Device, FrozenMlp, Gaussian, GaussianTensors, Gaussians, Layout, Mlp, Output, Start, Tape,
+    Tensor,
 };
 
 /// A diagonal Gaussian policy whose mean is a tanh network of the observation.
@@ -73,15 +74,16 @@ impl Actor {
     /// How fast the means and log-stds change as `weights` move along `direction`.
     pub(crate) fn tangent(
         &self,
+        device: Device,
         weights: &[f32],
         direction: &[f32],
         observations: &[f32],
     ) -> Result<Gaussians> {
         let log_stds = match &self.spread {
             Spread::Free(range) => Layout::part(direction, range)?.to_vec(),
-            Spread::Shared(network) => network.tangent(weights, direction, observations)?,
+            Spread::Shared(network) => network.tangent(device, weights, direction, observations)?,
         };
-        self.gaussians(self.mean.tangent(weights, direction, observations)?, log_stds)
+        self.gaussians(self.mean.tangent(device, weights, direction, observations)?, log_stds)
     }
 
     fn freeze(&self, weights: &[f32]) -> Result<FrozenActor> {

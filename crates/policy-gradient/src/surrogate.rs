@@ -30,7 +30,7 @@ impl<'a> Surrogate<'a> {
     /// That Hessian is the Fisher matrix JᵀMJ, with J the Jacobian of the means and log-stds and M their
     /// own Fisher information. So one forward derivative and one backward pass give the product exactly.
     pub fn fisher_product(&self, direction: &[f32]) -> Result<Vec<f32>> {
-        let tangent = self.actor.tangent(self.weights, direction, self.samples.inputs())?;
+        let tangent = self.actor.tangent(self.device, self.weights, direction, self.samples.inputs())?;
         let (tape, heads) = self.record()?;
         tape.pull_back(heads.policy.with_gradient(self.acting.fisher_product(&tangent)))
     }

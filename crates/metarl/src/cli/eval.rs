@@ -4,7 +4,7 @@ use std::path::PathBuf;
 use metarl::{Export, Method, Overrides, Weights};
 use metarl_meta_learners::{Control, Evaluation, EvaluationSettings};
 
-use super::failure::Result;
+use super::failure::{Failure, Result};
 use super::options::{ComputeOptions, SettingsOptions, TaskOptions};
 use super::{output, scores, source};
 
@@ -53,6 +53,11 @@ pub fn run(args: &Args) -> Result<()> {
     let own = match &args.export {
         None => scores::measure(&model, &tasks, &executor, &|_, _, _| {})?,
         Some(path) => {
+            if executor.processes() > 1 {
+                return Err(Failure::bad_input(
+                    "`--export` needs all the lifetimes in one process: run it without mpirun",
+                ));
+            }
             output::check_destination(path)?;
             let export = Export::new(model.settings(), scores::lifetime_count(&model, &tasks)?)?;
             let own = scores::measure(&model, &tasks, &executor, &|index, task, lifetime| {

@@ -7,6 +7,9 @@ use super::output;
 
 pub type Result<T> = std::result::Result<T, Failure>;
 
+/// The exit code after Ctrl-C, by the shells' convention.
+pub const INTERRUPTED: u8 = 130;
+
 pub enum Failure {
     /// The user can fix it by changing the command or a file that it names.
     BadInput(String),
@@ -35,9 +38,9 @@ impl Failure {
         let (message, code) = match self {
             Self::BadInput(message) => (format!("error: {message}"), 2),
             Self::Other(message) => (format!("error: {message}"), 1),
-            Self::Interrupted(message) => (message, 130),
+            Self::Interrupted(message) => (message, INTERRUPTED),
         };
-        output::note(message);
+        output::alert(message);
         ExitCode::from(code)
     }
 }

@@ -8,6 +8,7 @@ mod options;
 mod output;
 mod pilco;
 mod progress;
+mod ranks;
 mod render;
 mod replay;
 mod report;
@@ -63,6 +64,8 @@ impl Command {
             Self::Rollout(args) => rollout::run(&args),
             Self::Replay(args) => replay::run(&args),
             Self::Render(args) => render::run(&args),
-        }
+        }?;
+        ranks::leave();
+        Ok(())
     }
 }

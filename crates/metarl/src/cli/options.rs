@@ -7,7 +7,8 @@ use metarl_core::{Seed, Split};
 use metarl_meta_learners::{EvaluationSettings, Executor};
 use metarl_nn::Device;
 
-use super::failure::{Failure, Result};
+use super::failure::{Failure, INTERRUPTED, Result};
+use super::ranks;
 use super::threads::Threads;
 
 #[derive(clap::Args)]
@@ -43,18 +44,22 @@ impl SettingsOptions {
 pub struct ComputeOptions {
     #[command(flatten)]
     pub threads: Threads,
-    /// Where the gradients of outer updates are computed; this version has only cpu
+    /// Where the gradients of outer updates are computed: cpu, ndarray or wgpu
     #[arg(long, value_name = "NAME", default_value = "cpu")]
     device: Device,
 }
 
 impl ComputeOptions {
-    /// Starts the threads, and makes Ctrl-C stop the work at its next safe point.
+    /// Starts the threads, and makes Ctrl-C stop the work at its next safe point, or at once if pressed twice.
     pub fn executor(&self) -> Result<Executor> {
         self.threads.start()?;
-        let executor = Executor::default().with_device(self.device)?;
-        let to_stop = executor.clone();
-        ctrlc::set_handler(move || to_stop.interrupt()).map_err(Failure::other)?;
+        let executor = ranks::join(Executor::default().with_device(self.device)?)?;
+        let mut to_stop = Some(executor.clone());
+        let on_ctrl_c = move || match to_stop.take() {
+            Some(executor) => executor.interrupt(),
+            None => std::process::exit(INTERRUPTED.into()),
+        };
+        ctrlc::set_handler(on_ctrl_c).map_err(Failure::other)?;
         Ok(executor)
     }
 }

@@ -6,9 +6,13 @@ use std::io::{self, ErrorKind, Write};
 use std::path::{Path, PathBuf};
 
 use super::failure::{Failure, Result};
+use super::ranks;
 
 /// Prints a result. A reader that has stopped listening, as `head` does, is no failure.
 pub fn line(text: impl Display) -> Result<()> {
+    if ranks::is_follower() {
+        return Ok(());
+    }
     match writeln!(io::stdout(), "{text}") {
         Err(error) if error.kind() != ErrorKind::BrokenPipe => {
             Err(Failure::other(format_args!("cannot write the result: {error}")))
@@ -21,8 +25,15 @@ pub fn json(value: &impl serde::Serialize) -> Result<()> {
     line(serde_json::to_string(value).map_err(Failure::other)?)
 }
 
-/// Prints a message. If stderr is gone there is nobody to tell, and the work goes on.
+/// Prints a message, once for the whole job.
 pub fn note(text: impl Display) {
+    if !ranks::is_follower() {
+        alert(text);
+    }
+}
+
+/// Prints a message from any rank. If stderr is gone there is nobody to tell, and the work goes on.
+pub fn alert(text: impl Display) {
     let _ = writeln!(io::stderr(), "{text}");
 }
 

@@ -51,7 +51,9 @@ pub fn run(args: &Args) -> Result<()> {
     for (model, folder) in &entries {
         report.add(model, scores::measure(model, &tasks, &executor, &|_, _, _| {})?, *folder)?;
     }
-    report.save(&args.out)?;
+    if executor.is_leader() {
+        report.save(&args.out)?;
+    }
     output::note(format_args!("wrote {}", args.out.display()));
     Ok(())
 }

@@ -47,7 +47,9 @@ pub fn run(args: &Args) -> Result<()> {
         Settings::resolve(args.method, &args.settings.overrides()?.assign(flags.into_iter().flatten())?)?;
     let executor = args.compute.executor()?;
     let name = format!("{}-{}", args.method, settings.benchmark.name);
-    drive(Run::create(output::run_folder(args.out.as_deref(), name)?, settings, &executor)?, &executor)
+    let claimed = executor.is_leader().then(|| output::run_folder(args.out.as_deref(), name)).transpose()?;
+    let path = executor.gather(Vec::from_iter(claimed))?.remove(0);
+    drive(Run::create(path, settings, &executor)?, &executor)
 }
 
 /// Trains to the end, and prints the results.

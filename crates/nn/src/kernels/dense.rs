@@ -2,7 +2,7 @@
 
 use super::elementwise::{activate, add_rows, apply_slope};
 use super::product::{Matrix, Packed};
-use crate::mlp::Layer;
+use crate::layer::Layer;
 
 /// Rows that pass through all the layers together: few enough to stay in the second-level cache, and
 /// a multiple of the product's tile height.
