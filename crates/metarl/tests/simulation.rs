@@ -88,7 +88,7 @@ fn replay_names_what_is_wrong_with_a_file() {
 fn missing_and_damaged_models_give_an_error_with_the_fix() {
     let folder = Folder::new();
     let mut rollout = folder.metarl("rollout --problem reach --policy random --episodes 1");
-    rollout.env("METAWORLD_ASSETS", folder.0.path());
+    rollout.env("METAWORLD_ASSETS", folder.path(""));
     assert_fails(rollout.output().unwrap(), 1, "Run `metaworld-setup`");
 
     let models = folder.path("metaworld-3.1.2/sawyer_xyz");

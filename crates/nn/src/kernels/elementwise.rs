@@ -39,6 +39,7 @@ pub(crate) fn sigmoid(x: f32) -> f32 {
 }
 
 /// Applies an activation in place.
+#[allow(clippy::redundant_closure, reason = "only a closure can be forced inline, and so vectorised")]
 pub(crate) fn activate(activation: Activation, values: &mut [f32]) {
     #[inline(always)]
     fn apply(values: &mut [f32], function: impl Fn(f32) -> f32) {
