@@ -40,8 +40,12 @@ pub(crate) fn add_affine_gradient(
     scratch: &mut Packed,
 ) {
     let outputs = bias_gradient.len();
-    scratch.fill(Matrix::new(output_gradient, outputs));
-    scratch.add_product(Matrix::new(inputs, matrix_gradient.len() / outputs).transposed(), matrix_gradient);
+    let (inputs, changes) =
+        (Matrix::new(inputs, matrix_gradient.len() / outputs), Matrix::new(output_gradient, outputs));
+    // One column would fill one lane of each vector. Its transpose is stored alike, and fills them all.
+    let (left, right) = if outputs == 1 { (changes, inputs) } else { (inputs, changes) };
+    scratch.fill(right);
+    scratch.add_product(left.transposed(), matrix_gradient);
     add_rows(output_gradient, bias_gradient);
 }
 
