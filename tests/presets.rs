@@ -1,4 +1,5 @@
 //! The presets are what they claim. The long runs need `cargo test --release -- --ignored --nocapture`.
+#![expect(clippy::print_stdout, reason = "the long runs report what they measured")]
 
 use metarl::core::statistics::mean;
 use metarl::core::{Environment, Learner, Mode, Reward, Rollout, Seed, Split, TaskMixture};
