@@ -1,4 +1,5 @@
 //! Every learner learns, alone, through the public interface.
+#![expect(clippy::print_stdout, reason = "the long runs report what they measured")]
 
 use metarl_core::statistics::mean;
 use metarl_core::{

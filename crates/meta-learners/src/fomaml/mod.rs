@@ -23,6 +23,8 @@ const BASELINE_LIFETIMES: usize = 60;
 /// A lifetime adapts by plain gradient steps on the sparse reward. The outer step then finds one shift
 /// that improves every adapted policy on the shaped reward of its final episodes, and applies it to the
 /// initial weights. Nothing is differentiated through adaptation.
+///
+/// Give it several [`final_episodes`](LifetimeSettings::final_episodes): with one, the outer step is mostly noise.
 pub struct Fomaml {
     settings: FomamlSettings,
     lifetime: LifetimeSettings,

@@ -45,7 +45,7 @@ pub struct FomamlOuter {
 
 impl Default for FomamlOuter {
     fn default() -> Self {
-        Self { max_kl: 0.01, damping: 0.04, first_trial: 1.0 }
+        Self { max_kl: 0.004, damping: 0.04, first_trial: 1.0 }
     }
 }
 

@@ -35,12 +35,16 @@ pub(super) fn meta_world(method: Method, learner: Algorithm) -> Parts {
             ..Default::default()
         }),
     };
-    let settings = match method {
-        Method::Rl2 => MethodSettings::Rl2(Rl2Settings::default()),
-        Method::Fomaml => MethodSettings::Fomaml(FomamlSettings::default()),
-        _ => MethodSettings::with_learner(method, inner, SignalSettings::default()),
-    };
-    (lifetime, settings, training)
+    match method {
+        Method::Rl2 => (lifetime, MethodSettings::Rl2(Rl2Settings::default()), training),
+        // Its outer step compares a task's final episodes with each other, so it needs several.
+        Method::Fomaml => (
+            LifetimeSettings { final_episodes: 6, ..lifetime },
+            MethodSettings::Fomaml(FomamlSettings::default()),
+            TrainerSettings { updates: 30, lifetimes: 8, score_lifetimes: 32, score_episodes: 6, ..training },
+        ),
+        _ => (lifetime, MethodSettings::with_learner(method, inner, SignalSettings::default()), training),
+    }
 }
 
 /// The learner adapts after each three of twelve episodes, and every network is tiny.
