@@ -43,7 +43,7 @@ impl std::iter::Sum for LossTerms {
 /// mean[ max(−Aρ, −A·clip(ρ, 1 − ε, 1 + ε)) + c_value·(V − G)² − c_entropy·entropy ]
 /// ```
 ///
-/// It is differentiated by hand: on small batches, a dozen tensor operations cost as much as the networks.
+/// It is differentiated by hand: on small batches, a tensor operation costs more in overhead than in sums.
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub struct Objective {
     /// ε

@@ -3,7 +3,7 @@
 use super::vectorised;
 use crate::Activation;
 
-/// A rational approximation with an error under 4e-7, about forty times faster than the C library's.
+/// A rational approximation with an error under 4e-7, which vectorises where the C library's does not.
 /// The coefficients are the minimax fit that Eigen uses.
 #[inline(always)]
 #[allow(clippy::excessive_precision, reason = "the coefficients stand as published")]

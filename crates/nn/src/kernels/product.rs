@@ -4,7 +4,7 @@
 //! rows, as in acting and in a recurrent scan. Here B is packed once and reused. Each entry of C is
 //! summed in index order, so it does not depend on the tiling, the batch size or the vector width.
 
-#![allow(unsafe_code, reason = "bounds checks in the innermost loop would halve its speed")]
+#![allow(unsafe_code, reason = "the innermost loop has no room for bounds checks")]
 
 use bytemuck::{Pod, Zeroable};
 use pulp::{Arch, Simd, WithSimd};
