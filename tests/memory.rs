@@ -12,9 +12,12 @@ fn resident_kilobytes() -> usize {
 #[test]
 #[cfg_attr(not(target_os = "linux"), ignore = "reads /proc")]
 fn memory_is_flat_over_200_updates() -> Result<()> {
-    for (method, learner) in
-        [(Method::IntrinsicReward, Some("inner.learner=sac")), (Method::Rl2, None), (Method::Fomaml, None)]
-    {
+    for (method, learner) in [
+        (Method::IntrinsicReward, Some("inner.learner=sac")),
+        (Method::Rl2, None),
+        (Method::InitAndSignal, None),
+        (Method::Fomaml, None),
+    ] {
         let small = ["benchmark.name=point-goal", "preset=quick", "outer.lifetimes=8", "outer.updates=220"];
         let settings = Settings::resolve(method, &Overrides::default().assign(small)?.assign(learner)?)?;
         let (folder, mut sizes) = (tempfile::tempdir().unwrap(), Vec::new());

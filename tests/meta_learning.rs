@@ -122,6 +122,10 @@ fn scrambling_the_shaped_reward_changes_no_score_unless_it_is_asked_for() -> Res
         let opted_in = settings(method, &["outer.updates=3", "lifetime.reward=shaped"])?;
         assert!(notices(&*train(&opted_in, &Lever::default(), &Executor::default())?)?, "{method}");
     }
+    for method in [Method::IntrinsicReward, Method::LearnedAdvantage, Method::InitAndSignal] {
+        let brief = settings(method, &["preset=tuned", "outer.updates=3"])?;
+        assert!(!notices(&*train(&brief, &Lever::default(), &Executor::default())?)?, "{method}");
+    }
     assert!(!notices(Model::baseline(settings(Method::PpoSparse, &[])?)?.method())?);
     assert!(notices(Model::baseline(settings(Method::PpoShaped, &[])?)?.method())?);
     Ok(())
@@ -129,7 +133,7 @@ fn scrambling_the_shaped_reward_changes_no_score_unless_it_is_asked_for() -> Res
 
 #[test]
 fn a_sparse_outer_objective_trains_without_the_shaped_reward() -> Result<()> {
-    for method in METHODS {
+    for method in METHODS.into_iter().chain([Method::InitAndSignal]) {
         for (objective, is_blind) in [("outer.reward=sparse", true), ("outer.reward=shaped", false)] {
             let brief = settings(method, &["outer.updates=2", objective])?;
             let model = |scrambled| {
@@ -262,7 +266,7 @@ impl Ranks for Peer {
 
 #[test]
 fn the_model_is_the_same_on_any_number_of_ranks() -> Result<()> {
-    for method in METHODS {
+    for method in METHODS.into_iter().chain([Method::InitAndSignal]) {
         let settings = settings(method, &["outer.updates=2", "outer.lifetimes=8", "outer.shards=3"])?;
         let model = |executor: Executor| -> Archive {
             train(&settings, &Lever::default(), &executor).unwrap().model().unwrap()

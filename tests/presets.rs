@@ -16,13 +16,13 @@ fn the_thesis_networks_and_lifetimes_have_the_published_sizes() -> Result<()> {
         (Method::Rl2, 522_059, 4500),
         (Method::Fomaml, 27_397, 8000),
     ] {
-        let settings = Settings::preset(Preset::Thesis, method, benchmark, Algorithm::Ppo);
+        let settings = Settings::preset(Preset::Thesis, method, benchmark, Algorithm::Ppo)?;
         assert_eq!(settings.meta_learner()?.model()?.size(), weights);
         assert_eq!(
             (settings.lifetime.max_steps(&benchmark.spec()), settings.lifetime.adaptation_steps()),
             (steps, 4000)
         );
-        assert!(settings.baselines().iter().all(|baseline| baseline.lifetime.adaptation_steps() == 4000));
+        assert!(settings.baselines()?.iter().all(|baseline| baseline.lifetime.adaptation_steps() == 4000));
     }
     Ok(())
 }
@@ -34,8 +34,14 @@ fn every_preset_is_valid_for_every_method_learner_and_benchmark() {
             Preset::ALL.iter().flat_map(|preset| Method::ALL.iter().map(move |method| (preset, method)))
         {
             for &learner in Algorithm::ALL {
-                let is_possible = (method, learner) != (Method::LearnedAdvantage, Algorithm::Sac);
-                assert_eq!(Settings::preset(preset, method, benchmark, learner).check().is_ok(), is_possible);
+                let is_possible = !matches!(
+                    (preset, method, learner),
+                    (_, Method::LearnedAdvantage | Method::InitAndSignal, Algorithm::Sac)
+                        | (Preset::Thesis, Method::InitAndSignal, _)
+                        | (Preset::Tuned, Method::Rl2 | Method::Fomaml, _)
+                );
+                let settings = Settings::preset(preset, method, benchmark, learner);
+                assert_eq!(settings.and_then(|settings| settings.check()).is_ok(), is_possible);
             }
         }
     }
@@ -48,7 +54,7 @@ fn quick(method: Method, benchmark: &str, changes: &[&str], runs: usize) -> Resu
         .assign(changes)?;
     let (settings, folder, executor) =
         (Settings::resolve(method, &overrides)?, tempfile::tempdir().unwrap(), Executor::default());
-    let [sparse, shaped] = settings.baselines().map(Model::baseline);
+    let [sparse, shaped] = settings.baselines()?.map(Model::baseline);
     Run::create(&folder, settings, &executor)?.train(|_| {})?;
     let score = |model: Model| {
         model.evaluate(&EvaluationSettings { runs, ..Default::default() }, &executor, &|_, _, _| {})

@@ -26,6 +26,7 @@ mod definition;
 mod environment;
 mod error;
 mod expert;
+mod features;
 mod physics;
 mod problems;
 #[cfg(feature = "render")]
@@ -41,6 +42,7 @@ pub use benchmark::Benchmark;
 pub use environment::{Goal, MetaWorld, SPEC, State};
 pub use error::{Error, Result};
 pub use expert::Expert;
+pub use features::hand_relative;
 pub use physics::Motion;
 pub use problems::Problem;
 #[cfg(feature = "render")]

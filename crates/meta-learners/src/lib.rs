@@ -5,8 +5,10 @@
 //!
 //! | Meta-learner | What it learns |
 //! |---|---|
-//! | [`IntrinsicReward`] | the reward that any inner learner trains on |
-//! | [`LearnedAdvantage`] | the advantage that any on-policy inner learner trains on |
+//! | [`TeacherLearner`] | the reward or advantage for any inner learner, through a teacher: the best signal here |
+//! | [`InitAndSignal`] | that signal, and the policy that the learner starts from |
+//! | [`IntrinsicReward`] | the reward for any inner learner, as published: by a recurrent agent that watches it |
+//! | [`LearnedAdvantage`] | likewise the advantage, for any on-policy inner learner |
 //! | [`Rl2`] | a recurrent policy that adapts through its memory |
 //! | [`Fomaml`] | the initial weights of a policy that adapts by gradient steps |
 //!
@@ -33,11 +35,14 @@
 //! # Ok::<(), metarl_meta_learners::Error>(())
 //! ```
 
+mod adapted_policy;
 mod archive;
+mod descent;
 mod error;
 mod evaluation;
 mod executor;
 mod fomaml;
+mod learned_signal;
 mod lifetime;
 mod meta_learner;
 #[cfg(feature = "mpi")]
@@ -45,22 +50,26 @@ mod mpi;
 mod recurrent;
 mod rl2;
 mod signal;
+mod teacher;
 mod teaching;
 mod trainer;
 
+pub use adapted_policy::AdaptedPolicy;
 pub use archive::{Archive, write_atomically};
 pub use error::{Error, Result};
 pub use evaluation::{Evaluation, EvaluationSettings, Score, evaluate};
 pub use executor::{Executor, Ranks};
 pub use fomaml::{Fomaml, FomamlInner, FomamlOuter, FomamlSettings};
+pub use learned_signal::LearnedSignal;
 pub use lifetime::{Batch, Control, Lifetime, LifetimeSettings, Purpose};
 pub use meta_learner::{Adaptation, MetaLearner, Metrics};
 #[cfg(feature = "mpi")]
 pub use mpi::Mpi;
 pub use recurrent::{AgentSettings, RecurrentPpoSettings};
 pub use rl2::{Rl2, Rl2Estimator, Rl2Settings};
-pub use signal::{
-    IntrinsicReward, LearnedAdvantage, LearnedSignal, SignalEstimator, SignalLearner, SignalSettings,
+pub use signal::{IntrinsicReward, LearnedAdvantage, SignalEstimator, SignalLearner, SignalSettings};
+pub use teacher::{
+    InitAndSignal, PracticeSettings, TeacherLearner, TeacherPpoSettings, TeacherSettings, TeacherShape,
 };
 pub use teaching::{FixedSignal, teach};
 pub use trainer::{Iteration, Lived, RunFolder, Stop, Trainer, TrainerSettings, UpdateRecord};

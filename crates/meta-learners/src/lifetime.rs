@@ -2,8 +2,8 @@ use std::borrow::Cow;
 
 use metarl_core::statistics::mean;
 use metarl_core::{
-    Environment, Episode, Mode, Outcome, Policy, Reward, Rng, Rollout, Seed, Spec, Trajectory, check,
-    named_enum,
+    Environment, Episode, Mode, Outcome, Policy, PolicyWeights, Reward, Rng, Rollout, Seed, Spec, Trajectory,
+    check, named_enum,
 };
 use metarl_nn::Layout;
 use serde::{Deserialize, Serialize};
@@ -73,12 +73,14 @@ named_enum! {
     pub enum Control as "control" {
         /// Each lifetime gets fresh random weights in place of the meta-learned ones.
         Untrained = "untrained",
-        /// The recurrent agent forgets everything after each step.
+        /// The recurrent agent, or the teacher, forgets everything after each step.
         NoMemory = "no-memory",
         /// The reward inside the lifetime is always zero.
         NoSparseInput = "no-sparse-input",
         /// Each batch's signal reaches the learner in a random order.
         Shuffled = "shuffled",
+ /// The learner keeps its meta-learned start, but trains on the sparse reward.
+ SparseSignal = "sparse-signal",
     }
 }
 
@@ -146,6 +148,8 @@ pub struct Lifetime {
     pub before: Vec<Episode>,
     /// An episode of mean actions after the last adaptation. Only evaluation runs one.
     pub mean_action: Vec<Episode>,
+    /// The adapted policy, in evaluation, if the learner gives its weights.
+    pub policy: Option<PolicyWeights>,
 }
 
 impl Lifetime {
@@ -187,6 +191,7 @@ pub(crate) fn live(
 ) -> Result<Lifetime> {
     let spec = environment.spec();
     settings.check(&spec)?;
+    purpose.refuse(Control::SparseSignal, "meta-learned start that a signal adapts")?;
     let visible = if purpose.has(Control::NoSparseInput) { Reward::Zero } else { settings.reward };
     let mut rollout = Rollout::new(environment, visible).with_time_limit(settings.time_limit(&spec));
     let [mut acting, mut adapting, mut aside] =
@@ -221,5 +226,6 @@ pub(crate) fn live(
         last: Batch { trajectory, outcome, feedback: Vec::new() },
         before,
         mean_action,
+        policy: None,
     })
 }

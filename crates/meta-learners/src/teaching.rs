@@ -16,7 +16,8 @@ pub fn teach<F: Feedback>(
     let (shuffles, signal_rng) =
         (purpose.has(Control::Shuffled), purpose.exploration(seed).named("signal").rng());
     let mut pupil = Pupil { policy: learner.policy()?, learner, signal, signal_rng, shuffles };
-    lifetime::live(&mut pupil, environment, settings, purpose, seed)
+    let lifetime = lifetime::live(&mut pupil, environment, settings, purpose, seed)?;
+    Ok(Lifetime { policy: (!purpose.is_training()).then(|| learner.weights()).flatten(), ..lifetime })
 }
 
 /// A fresh learner for a lifetime. Methods compared on one seed start from the same one.
@@ -75,7 +76,7 @@ impl<F: Feedback, S: Signal<F> + Clone + Sync> FixedSignal<S, F> {
 impl<F: Feedback, S: Signal<F> + Clone + Sync> Adaptation for FixedSignal<S, F> {
     fn live(&self, environment: &mut dyn Environment, purpose: Purpose, seed: Seed) -> Result<Lifetime> {
         purpose.refuse(Control::Untrained, "meta-learned weights")?;
-        purpose.refuse(Control::NoMemory, "recurrent agent")?;
+        purpose.refuse(Control::NoMemory, "memory")?;
         let mut learner = enrol(&*self.learner, environment, seed)?;
         teach(&mut *learner, &mut self.signal.clone(), environment, &self.lifetime, purpose, seed)
     }

@@ -35,6 +35,13 @@ impl Benchmark {
         }
     }
 
+    pub(crate) fn has_one_problem(self) -> bool {
+        matches!(
+            self,
+            Self::PointGoal | Self::MetaWorld(metaworld::Benchmark::Ml1(_) | metaworld::Benchmark::Mt1(_))
+        )
+    }
+
     /// Its tasks, whose variations `seed` alone picks.
     pub fn family(self, seed: u64) -> Result<Box<dyn TaskDistribution>> {
         Ok(match self {

@@ -49,5 +49,7 @@ pub use overrides::Overrides;
 pub use pilco_run::{PilcoRun, PilcoSettings};
 pub use report::Report;
 pub use run::Run;
-pub use settings::{BenchmarkSettings, Method, MethodSettings, Preset, Settings, TaughtSettings};
+pub use settings::{
+    BenchmarkSettings, FeatureSet, Method, MethodSettings, Preset, Settings, SignalChoice, TaughtSettings,
+};
 pub use transfer_run::{TransferResults, TransferRun, TransferSettings};

@@ -1,12 +1,13 @@
 use std::path::Path;
 
-use metarl_core::{Seed, Task, VisibleReward, named_enum};
+use metarl_core::{Advantages, Feedback, LearnerFactory, Rewards, Seed, Task, VisibleReward, named_enum};
 use metarl_meta_learners::{
-    Adaptation, Archive, Evaluation, EvaluationSettings, Executor, FixedSignal, Fomaml, IntrinsicReward,
-    LearnedAdvantage, Lifetime, MetaLearner, Rl2, RunFolder, evaluate,
+    Adaptation, Archive, Evaluation, EvaluationSettings, Executor, FixedSignal, Fomaml, InitAndSignal,
+    Lifetime, MetaLearner, Rl2, RunFolder, SignalLearner, TeacherLearner, evaluate,
 };
+use metarl_policy_gradient::LearnerSettings;
 
-use crate::{Error, MethodSettings, Overrides, Result, Run, Settings, TaughtSettings};
+use crate::{Error, MethodSettings, Overrides, Result, Run, Settings, SignalChoice, TaughtSettings};
 
 named_enum! {
     /// Which of a run's two saved models to take.
@@ -24,11 +25,10 @@ impl Settings {
         self.check()?;
         let (lifetime, spec, seed) = (self.lifetime, &self.benchmark.name.spec(), Seed(self.seed));
         Ok(match self.method.clone() {
-            MethodSettings::IntrinsicReward(TaughtSettings { inner, signal }) => {
-                Box::new(IntrinsicReward::new(signal, lifetime, inner, spec, seed)?)
-            }
-            MethodSettings::LearnedAdvantage(TaughtSettings { inner, signal }) => {
-                Box::new(LearnedAdvantage::new(signal, lifetime, inner, spec, seed)?)
+            MethodSettings::IntrinsicReward(taught) => self.signal_learner::<Rewards>(taught)?,
+            MethodSettings::LearnedAdvantage(taught) => self.signal_learner::<Advantages>(taught)?,
+            MethodSettings::InitAndSignal { inner, teacher } => {
+                Box::new(InitAndSignal::new(teacher, self.features.features(), lifetime, inner, spec, seed)?)
             }
             MethodSettings::Rl2(settings) => Box::new(Rl2::new(&settings, lifetime, spec, seed)?),
             MethodSettings::Fomaml(settings) => Box::new(Fomaml::new(settings, lifetime, spec, seed)?),
@@ -38,6 +38,25 @@ impl Settings {
                     "method",
                     format_args!("is `{name}`, which has nothing to train"),
                 ));
+            }
+        })
+    }
+
+    fn signal_learner<F: Feedback>(
+        &self,
+        TaughtSettings { inner, signal }: TaughtSettings,
+    ) -> Result<Box<dyn MetaLearner>>
+    where
+        LearnerSettings: LearnerFactory<F>,
+    {
+        let (lifetime, spec, seed) = (self.lifetime, &self.benchmark.name.spec(), Seed(self.seed));
+        let features = self.features.features();
+        Ok(match signal {
+            SignalChoice::Recurrent(signal) => {
+                Box::new(SignalLearner::<F>::new(signal, lifetime, features.before(inner), spec, seed)?)
+            }
+            SignalChoice::Teacher(teacher) => {
+                Box::new(TeacherLearner::<F>::new(teacher, features, lifetime, inner, spec, seed)?)
             }
         })
     }
@@ -71,10 +90,8 @@ impl Model {
             );
             return Err(Error::setting("method", reason));
         };
-        Ok(Self {
-            method: Box::new(FixedSignal::new(VisibleReward, settings.lifetime, inner.clone())),
-            settings,
-        })
+        let learner = settings.features.features().before(inner.clone());
+        Ok(Self { method: Box::new(FixedSignal::new(VisibleReward, settings.lifetime, learner)), settings })
     }
 
     /// Its settings, overrides included.

@@ -35,7 +35,7 @@ fn contents(folder: &Folder, name: &str) -> Vec<Vec<u8>> {
 
 #[test]
 fn every_method_gives_the_same_bytes_on_any_threads_and_after_a_kill() {
-    for method in ["intrinsic-reward", "learned-advantage", "rl2", "fomaml"] {
+    for method in ["intrinsic-reward", "learned-advantage", "init-and-signal", "rl2", "fomaml"] {
         let folder = Folder::new();
         let mut child = start_training(&folder, method, "killed");
         child.kill().unwrap();
@@ -121,6 +121,13 @@ fn bad_input_is_refused_by_name_before_any_work() {
         (set("intrinsic-reward", "inner.hidden=[1000000]"), "`inner.hidden` must be between 1 and"),
         (set("intrinsic-reward", "inner.learner=sak"), "did you mean `sac`"),
         (set("learned-advantage", "inner.learner=sac"), "needs their rewards"),
+        (set("init-and-signal", "inner.hidden=[8]"), "`inner.hidden` must be [128, 128]"),
+        (set("init-and-signal", "lifetime.reward=shaped"), "reads success from the sparse reward"),
+        (set("init-and-signal", "practice.offsets=[nan]"), "`practice.offsets` must be between"),
+        (set("init-and-signal", "preset=thesis"), "use `quick` or `tuned`"),
+        (set("intrinsic-reward", "signal=recurrent"), "use `quick` or `thesis`"),
+        (set("rl2", "features=hand-relative"), "`features` must be `plain`"),
+        ("eval ppo-shaped --benchmark point-goal --control sparse-signal".into(), "no meta-learned start"),
         ("eval ppo-shapd --benchmark ML10".into(), "did you mean `ppo-shaped`"),
         ("eval ppo-shaped --benchmark point-goal --control untrained".into(), "no meta-learned weights"),
         ("eval ppo-shaped --benchmark point-goal --runs 0".into(), "`runs` must be"),
@@ -138,7 +145,15 @@ fn bad_input_is_refused_by_name_before_any_work() {
 #[test]
 fn printed_settings_read_back_the_same_however_they_were_saved() {
     let folder = Folder::new();
-    for method in ["intrinsic-reward", "learned-advantage", "rl2", "fomaml", "ppo-sparse", "ppo-shaped"] {
+    for method in [
+        "intrinsic-reward",
+        "learned-advantage",
+        "init-and-signal",
+        "rl2",
+        "fomaml",
+        "ppo-sparse",
+        "ppo-shaped",
+    ] {
         let printed =
             folder.text(&format!("config {method} --benchmark ml10 --preset QUICK --set benchmark.seed=5"));
         fs::write(folder.path("réglages.toml"), format!("\u{feff}{}", printed.replace('\n', "\r\n")))

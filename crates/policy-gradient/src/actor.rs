@@ -1,6 +1,6 @@
 use std::ops::Range;
 
-use metarl_core::{Error, Mode, Policy, Result, Rng, Spec};
+use metarl_core::{Error, Features, Mode, Policy, PolicyWeights, Result, Rng, Spec, check};
 use metarl_nn::{
     Activation, Device, FrozenMlp, Gaussian, GaussianTensors, Gaussians, Layout, Mlp, Output, Start, Tape,
     Tensor,
@@ -51,7 +51,7 @@ impl Actor {
     }
 
     /// The distribution of the action for each row of `observations`.
-    pub(crate) fn forward(&self, tape: &mut Tape<'_>, observations: Tensor<2>) -> Result<GaussianTensors> {
+    pub fn forward(&self, tape: &mut Tape<'_>, observations: Tensor<2>) -> Result<GaussianTensors> {
         let log_std = match &self.spread {
             Spread::Free(range) => tape.weights(range)?.unsqueeze(),
             Spread::Shared(network) => network.forward(tape, observations.clone())?,
@@ -86,7 +86,8 @@ impl Actor {
         self.gaussians(self.mean.tangent(device, weights, direction, observations)?, log_stds)
     }
 
-    fn freeze(&self, weights: &[f32]) -> Result<FrozenActor> {
+    /// [`policy`](Self::policy) with the concrete type.
+    pub fn freeze(&self, weights: &[f32]) -> Result<FrozenActor> {
         let spread = match &self.spread {
             Spread::Free(range) => Spread::Free(Layout::part(weights, range)?.to_vec()),
             Spread::Shared(network) => Spread::Shared(network.freeze(weights)?),
@@ -97,6 +98,40 @@ impl Actor {
     fn gaussians(&self, means: Vec<f32>, log_stds: Vec<f32>) -> Result<Gaussians> {
         let size = self.mean.output_size();
         Gaussians::new(means, size, log_stds, if matches!(self.spread, Spread::Free(_)) { size } else { 1 })
+    }
+}
+
+/// Where a learner keeps an [`Actor::new`]: at the front of its weights.
+#[derive(Debug, Clone)]
+pub(crate) struct ActorPlace {
+    spec: Spec,
+    hidden: Vec<usize>,
+    size: usize,
+}
+
+impl ActorPlace {
+    /// Starts a layout with an actor.
+    pub(crate) fn lay_out(spec: &Spec, hidden: &[usize]) -> Result<(Layout, Actor, Self)> {
+        let mut layout = Layout::default();
+        let actor = Actor::new(&mut layout, spec, hidden)?;
+        let place = Self { spec: *spec, hidden: hidden.to_vec(), size: layout.size() };
+        Ok((layout, actor, place))
+    }
+
+    pub(crate) fn read(&self, weights: &[f32]) -> PolicyWeights {
+        let (features, values) = (Features::default(), weights[..self.size].to_vec());
+        PolicyWeights { spec: self.spec, features, hidden: self.hidden.clone(), values }
+    }
+
+    pub(crate) fn write(&self, weights: &mut [f32], policy: &PolicyWeights) -> Result<()> {
+        let reason = format_args!("must be {:?}, as in the policy that it starts from", policy.hidden);
+        check::require(policy.hidden == self.hidden, "hidden", reason)?;
+        policy.require_features(&Features::default())?;
+        Error::check_length("observation", self.spec.observation_size, policy.spec.observation_size)?;
+        Error::check_length("policy's weight vector", self.size, policy.values.len())?;
+        Error::check_finite("policy's weight vector", &policy.values)?;
+        weights[..self.size].copy_from_slice(&policy.values);
+        Ok(())
     }
 }
 
@@ -111,13 +146,21 @@ pub(crate) fn network(
     Mlp::new(layout, name, spec.observation_size, (hidden, Activation::Tanh), output)
 }
 
-struct FrozenActor {
+/// An [`Actor`] with fixed weights. Clones share them.
+#[derive(Debug, Clone)]
+pub struct FrozenActor {
     mean: FrozenMlp,
     spread: Spread<Vec<f32>, FrozenMlp>,
     observation_size: usize,
 }
 
 impl FrozenActor {
+    /// The distribution of the action at one observation.
+    pub fn distribution(&mut self, observation: &[f32]) -> Result<Gaussian<'_>> {
+        Error::check_length("observation", self.observation_size, observation.len())?;
+        self.outputs(observation)
+    }
+
     fn outputs(&mut self, observations: &[f32]) -> Result<Gaussian<'_>> {
         let log_std = match &mut self.spread {
             Spread::Free(log_std) => log_std,
@@ -129,7 +172,6 @@ impl FrozenActor {
 
 impl Policy for FrozenActor {
     fn act(&mut self, observation: &[f32], mode: Mode, rng: &mut Rng, action: &mut [f32]) -> Result<f32> {
-        Error::check_length("observation", self.observation_size, observation.len())?;
-        self.outputs(observation)?.draw(mode, rng, action)
+        self.distribution(observation)?.draw(mode, rng, action)
     }
 }

@@ -31,7 +31,7 @@ mod trpo;
 mod trust_region;
 mod vpg;
 
-pub use actor::Actor;
+pub use actor::{Actor, FrozenActor};
 pub use choice::{Algorithm, LearnerSettings};
 pub use loss::{Heads, LossTerms, Objective};
 pub use ppo::{Ppo, PpoSettings};

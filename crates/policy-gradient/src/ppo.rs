@@ -1,9 +1,10 @@
 use std::marker::PhantomData;
 
-use metarl_core::{Feedback, Learner, Policy, Result, Rewards, Rng, Spec, Trajectory, check};
-use metarl_nn::{Adam, Device, Layout, Mlp, Tape, check_hidden};
+use metarl_core::{Feedback, Learner, Policy, PolicyWeights, Result, Rewards, Rng, Spec, Trajectory, check};
+use metarl_nn::{Adam, Device, Mlp, Tape, check_hidden};
 use serde::{Deserialize, Serialize};
 
+use crate::actor::ActorPlace;
 use crate::{Actor, Gae, Heads, MAX_EPOCHS, MAX_MINIBATCH, Objective, Samples, critic};
 
 /// The settings of [`Ppo`].
@@ -83,6 +84,7 @@ pub struct Ppo<F = Rewards> {
     settings: PpoSettings,
     spec: Spec,
     actor: Actor,
+    place: ActorPlace,
     critic: Option<Mlp>,
     weights: Vec<f32>,
     adam: Adam,
@@ -93,14 +95,14 @@ impl<F: Feedback> Ppo<F> {
     /// A learner with random weights.
     pub fn new(settings: PpoSettings, spec: &Spec, rng: &mut Rng) -> Result<Self> {
         settings.check()?;
-        let mut layout = Layout::default();
-        let actor = Actor::new(&mut layout, spec, &settings.hidden)?;
+        let (mut layout, actor, place) = ActorPlace::lay_out(spec, &settings.hidden)?;
         let critic = critic::network_for::<F>(&mut layout, spec, &settings.hidden)?;
         let adam = Adam::new(layout.size(), settings.learning_rate, settings.max_gradient_norm);
         Ok(Self {
             settings,
             spec: *spec,
             actor,
+            place,
             critic,
             weights: layout.initialise(rng),
             adam,
@@ -122,6 +124,14 @@ impl<F: Feedback> Ppo<F> {
 impl<F: Feedback> Learner<F> for Ppo<F> {
     fn policy(&self) -> Result<Box<dyn Policy>> {
         self.actor.policy(&self.weights)
+    }
+
+    fn weights(&self) -> Option<PolicyWeights> {
+        Some(self.place.read(&self.weights))
+    }
+
+    fn set_weights(&mut self, weights: &PolicyWeights) -> Result<()> {
+        self.place.write(&mut self.weights, weights)
     }
 
     fn update(&mut self, trajectory: &Trajectory, feedback: &F, rng: &mut Rng) -> Result<()> {

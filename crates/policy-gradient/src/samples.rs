@@ -66,6 +66,25 @@ impl Samples {
         Self::new(inputs, actions, trajectory.log_densities(), advantages, values)
     }
 
+    /// The samples of all `parts`, which must have inputs and actions of the same sizes.
+    pub fn joined(parts: &[Self]) -> Result<Self> {
+        let parts = || parts.iter().filter(|part| !part.is_empty());
+        let Some(first) = parts().next() else { return Ok(Self::default()) };
+        for part in parts() {
+            Error::check_length("input", first.input_size, part.input_size)?;
+            Error::check_length("action", first.action_size, part.action_size)?;
+        }
+        let join = |column: fn(&Self) -> &[f32]| parts().map(column).collect::<Vec<_>>().concat();
+        Ok(Self {
+            inputs: join(|part| &part.inputs),
+            actions: join(|part| &part.actions),
+            log_densities: join(|part| &part.log_densities),
+            advantages: join(|part| &part.advantages),
+            targets: join(|part| &part.targets),
+            ..*first
+        })
+    }
+
     /// The number of samples.
     pub fn len(&self) -> usize {
         self.advantages.len()
@@ -111,9 +130,14 @@ impl Samples {
 
     /// One epoch: a shuffle of the samples, in nearly equal minibatches of at most `size`.
     pub(crate) fn minibatches(&self, size: usize, rng: &mut Rng) -> impl Iterator<Item = Self> + use<'_> {
-        let mut order: Vec<usize> = (0..self.len()).collect();
+        self.shuffled_parts(self.len().div_ceil(size), rng)
+    }
+
+    /// One epoch: a shuffle of the samples, in `count` nearly equal parts.
+    pub fn shuffled_parts(&self, count: usize, rng: &mut Rng) -> impl Iterator<Item = Self> + use<'_> {
+        let total = self.len();
+        let mut order: Vec<usize> = (0..total).collect();
         order.shuffle(rng);
-        let (total, count) = (self.len(), self.len().div_ceil(size));
         (0..count).map(move |index| self.select(&order[index * total / count..(index + 1) * total / count]))
     }
 

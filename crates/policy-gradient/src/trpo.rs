@@ -1,10 +1,11 @@
 use std::marker::PhantomData;
 
-use metarl_core::{Feedback, Learner, Policy, Result, Rewards, Rng, Spec, Trajectory};
+use metarl_core::{Feedback, Learner, Policy, PolicyWeights, Result, Rewards, Rng, Spec, Trajectory};
 use metarl_nn::vector::add_scaled;
-use metarl_nn::{Device, Layout, check_hidden};
+use metarl_nn::{Device, check_hidden};
 use serde::{Deserialize, Serialize};
 
+use crate::actor::ActorPlace;
 use crate::critic::{Fitting, SeparateCritic};
 use crate::{Actor, Gae, Surrogate, TrustRegion};
 
@@ -70,6 +71,7 @@ impl TrpoSettings {
 pub struct Trpo<F = Rewards> {
     region: TrustRegion,
     actor: Actor,
+    place: ActorPlace,
     weights: Vec<f32>,
     critic: SeparateCritic,
     feedback: PhantomData<F>,
@@ -79,10 +81,11 @@ impl<F: Feedback> Trpo<F> {
     /// A learner with random weights.
     pub fn new(settings: TrpoSettings, spec: &Spec, rng: &mut Rng) -> Result<Self> {
         settings.check()?;
-        let mut layout = Layout::default();
+        let (layout, actor, place) = ActorPlace::lay_out(spec, &settings.hidden)?;
         Ok(Self {
             region: settings.region(),
-            actor: Actor::new(&mut layout, spec, &settings.hidden)?,
+            actor,
+            place,
             weights: layout.initialise(rng),
             critic: SeparateCritic::new::<F>(spec, &settings.hidden, settings.fitting(), rng)?,
             feedback: PhantomData,
@@ -93,6 +96,14 @@ impl<F: Feedback> Trpo<F> {
 impl<F: Feedback> Learner<F> for Trpo<F> {
     fn policy(&self) -> Result<Box<dyn Policy>> {
         self.actor.policy(&self.weights)
+    }
+
+    fn weights(&self) -> Option<PolicyWeights> {
+        Some(self.place.read(&self.weights))
+    }
+
+    fn set_weights(&mut self, weights: &PolicyWeights) -> Result<()> {
+        self.place.write(&mut self.weights, weights)
     }
 
     fn update(&mut self, trajectory: &Trajectory, feedback: &F, rng: &mut Rng) -> Result<()> {

@@ -1,9 +1,10 @@
 use std::marker::PhantomData;
 
-use metarl_core::{Feedback, Learner, Policy, Result, Rewards, Rng, Spec, Trajectory, check};
-use metarl_nn::{Adam, Device, Layout, check_hidden};
+use metarl_core::{Feedback, Learner, Policy, PolicyWeights, Result, Rewards, Rng, Spec, Trajectory, check};
+use metarl_nn::{Adam, Device, check_hidden};
 use serde::{Deserialize, Serialize};
 
+use crate::actor::ActorPlace;
 use crate::critic::{Fitting, SeparateCritic};
 use crate::{Actor, Gae, Surrogate};
 
@@ -61,6 +62,7 @@ impl VpgSettings {
 #[derive(Debug, Clone)]
 pub struct Vpg<F = Rewards> {
     actor: Actor,
+    place: ActorPlace,
     weights: Vec<f32>,
     adam: Adam,
     critic: SeparateCritic,
@@ -71,9 +73,10 @@ impl<F: Feedback> Vpg<F> {
     /// A learner with random weights.
     pub fn new(settings: VpgSettings, spec: &Spec, rng: &mut Rng) -> Result<Self> {
         settings.check()?;
-        let mut layout = Layout::default();
+        let (layout, actor, place) = ActorPlace::lay_out(spec, &settings.hidden)?;
         Ok(Self {
-            actor: Actor::new(&mut layout, spec, &settings.hidden)?,
+            actor,
+            place,
             weights: layout.initialise(rng),
             adam: Adam::new(layout.size(), settings.learning_rate, f32::INFINITY),
             critic: SeparateCritic::new::<F>(spec, &settings.hidden, settings.fitting(), rng)?,
@@ -85,6 +88,14 @@ impl<F: Feedback> Vpg<F> {
 impl<F: Feedback> Learner<F> for Vpg<F> {
     fn policy(&self) -> Result<Box<dyn Policy>> {
         self.actor.policy(&self.weights)
+    }
+
+    fn weights(&self) -> Option<PolicyWeights> {
+        Some(self.place.read(&self.weights))
+    }
+
+    fn set_weights(&mut self, weights: &PolicyWeights) -> Result<()> {
+        self.place.write(&mut self.weights, weights)
     }
 
     fn update(&mut self, trajectory: &Trajectory, feedback: &F, rng: &mut Rng) -> Result<()> {

@@ -1,4 +1,4 @@
-use crate::{Policy, Result, Rng, Spec, Trajectory};
+use crate::{Error, Policy, PolicyWeights, Result, Rng, Spec, Trajectory};
 
 /// One number for each step of a trajectory, which a learner trains on.
 ///
@@ -49,6 +49,16 @@ pub trait Learner<F: Feedback = Rewards>: Send {
 
     /// Learns from steps that the current policy took, with one value of `feedback` for each.
     fn update(&mut self, trajectory: &Trajectory, feedback: &F, rng: &mut Rng) -> Result<()>;
+
+    /// The policy's weights, if it is of the kind that [`PolicyWeights`] describes.
+    fn weights(&self) -> Option<PolicyWeights> {
+        None
+    }
+
+    /// Takes over a policy, such as a meta-learned start.
+    fn set_weights(&mut self, _weights: &PolicyWeights) -> Result<()> {
+        Err(Error::setting("learner", "cannot start from a given policy: use `ppo`, `trpo` or `vpg`"))
+    }
 }
 
 /// Makes a fresh learner for each lifetime.

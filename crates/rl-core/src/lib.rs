@@ -35,6 +35,7 @@
 pub mod check;
 mod environment;
 mod error;
+mod features;
 mod learner;
 mod mixture;
 pub mod names;
@@ -48,9 +49,10 @@ mod trajectory;
 
 pub use environment::{End, Environment, Spec, Step};
 pub use error::{Error, Result};
+pub use features::{Feature, Features, WithFeatures};
 pub use learner::{Advantages, Feedback, Learner, LearnerFactory, Rewards, Signal, VisibleReward};
 pub use mixture::TaskMixture;
-pub use policy::{Mode, Policy, UniformPolicy};
+pub use policy::{Mode, Policy, PolicyWeights, UniformPolicy};
 pub use rollout::{Episode, Outcome, Reward, Rollout};
 pub use seed::{Rng, Seed};
 pub use sparse::SparseReward;

@@ -1,6 +1,6 @@
 use rand::RngExt;
 
-use crate::{Result, Rng};
+use crate::{Features, Result, Rng, Spec};
 
 /// How a stochastic policy or signal picks its output.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -21,6 +21,19 @@ pub trait Policy: Send {
 
     /// Tells the policy what its last action earned. Only policies with memory need this.
     fn observe(&mut self, _reward: f32) {}
+}
+
+/// A diagonal Gaussian policy whose mean is a tanh network, as it passes from one learner to another.
+#[derive(Debug, Clone, PartialEq)]
+pub struct PolicyWeights {
+    /// The environments that it acts in.
+    pub spec: Spec,
+    /// What the network reads of an observation.
+    pub features: Features,
+    /// The network's hidden layers.
+    pub hidden: Vec<usize>,
+    /// Each layer's matrix (inputs × outputs, row-major) and then its biases; last, each action's log-std.
+    pub values: Vec<f32>,
 }
 
 /// Draws each value of an action uniformly from [−1, 1].

@@ -44,6 +44,7 @@ pub struct Rollout<'a> {
     environment: &'a mut dyn Environment,
     spec: Spec,
     visible: Reward,
+    success_ends: bool,
     observation: Vec<f32>,
     running: Option<(Episode, SparseReward)>,
 }
@@ -52,7 +53,8 @@ impl<'a> Rollout<'a> {
     /// A rollout whose trajectories hold the `visible` reward.
     pub fn new(environment: &'a mut dyn Environment, visible: Reward) -> Self {
         let spec = environment.spec();
-        Self { environment, spec, visible, observation: vec![0.0; spec.observation_size], running: None }
+        let observation = vec![0.0; spec.observation_size];
+        Self { environment, spec, visible, success_ends: false, observation, running: None }
     }
 
     /// Truncates episodes after `episode_steps`, if the environment would let them go on longer.
@@ -60,6 +62,12 @@ impl<'a> Rollout<'a> {
     pub fn with_time_limit(mut self, episode_steps: usize) -> Self {
         self.spec.episode_steps = self.spec.episode_steps.min(episode_steps);
         self
+    }
+
+    /// Terminates each episode at its first success.
+    #[must_use]
+    pub fn until_success(self) -> Self {
+        Self { success_ends: true, ..self }
     }
 
     /// The environment's sizes, with the time limit in force.
@@ -110,7 +118,10 @@ impl<'a> Rollout<'a> {
             episode.steps += 1;
             episode.success |= step.success;
             episode.shaped_return += f64::from(step.reward);
-            let end = step.end.or((episode.steps >= self.spec.episode_steps).then_some(End::Truncated));
+            let end = (self.success_ends && step.success)
+                .then_some(End::Terminated)
+                .or(step.end)
+                .or((episode.steps >= self.spec.episode_steps).then_some(End::Truncated));
             let sparse_reward = sparse.step(step.success, end.is_some());
             let reward = match self.visible {
                 Reward::Sparse => sparse_reward,

@@ -69,7 +69,7 @@ impl Trajectory {
     }
 
     /// The steps, in order.
-    pub fn steps(&self) -> impl ExactSizeIterator<Item = Transition<'_>> {
+    pub fn steps(&self) -> impl ExactSizeIterator<Item = Transition<'_>> + DoubleEndedIterator {
         let Spec { observation_size, action_size, .. } = self.spec;
         (0..self.len()).map(move |step| Transition {
             observation: &self.observations[step * observation_size..][..observation_size],

@@ -1,17 +1,17 @@
 use std::ops::Range;
 
 use metarl_core::{Seed, check, statistics};
-use metarl_nn::{Adam, LstmState, Tape};
+use metarl_nn::{Device, LstmState, Tape};
 use metarl_policy_gradient::{LossTerms, MAX_EPOCHS, Objective, Samples};
 use serde::{Deserialize, Serialize};
 
 use super::baseline::subtract_peer_means;
 use super::{Network, Session, chunks};
-use crate::{Archive, Executor, Iteration, Metrics, Purpose, Result};
+use crate::descent::{self, Descent};
+use crate::{Archive, Iteration, Metrics, Purpose, Result};
 
 const MAX_CHUNK_STEPS: usize = 100_000;
 const VALUE_WEIGHT: f32 = 0.25;
-const MAX_GRADIENT_NORM: f32 = 0.5;
 
 /// The settings of the outer PPO, which backpropagates through chunks of whole lifetimes.
 #[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
@@ -60,8 +60,7 @@ impl RecurrentPpoSettings {
 pub(crate) struct RecurrentPpo {
     settings: RecurrentPpoSettings,
     network: Network,
-    weights: Vec<f32>,
-    adam: Adam,
+    descent: Descent,
 }
 
 /// Lifetimes that go through the network together.
@@ -70,20 +69,43 @@ struct Shard<'a> {
     state: LstmState,
 }
 
+impl Shard<'_> {
+    /// This shard's part of the mean loss over the `count` samples that all the lifetimes have in `chunk`.
+    fn gradient(
+        &mut self,
+        (network, weights): (&Network, &[f32]),
+        &RecurrentPpoSettings { clip, entropy_weight, .. }: &RecurrentPpoSettings,
+        chunk: &Range<usize>,
+        count: usize,
+        device: Device,
+    ) -> Result<(LossTerms, Vec<f32>)> {
+        let rows =
+            || chunk.clone().flat_map(|step| self.lifetimes.iter().map(move |samples| samples.get(step)));
+        // A lifetime that has already ended is padded with zeros, which no loss reads.
+        let padding = vec![0.0; network.interface.inputs];
+        let mut inputs = Vec::with_capacity(chunk.len() * self.lifetimes.len() * padding.len());
+        rows().for_each(|sample| inputs.extend_from_slice(sample.map_or(&padding, |sample| sample.input)));
+
+        let mut tape = Tape::new(device, weights)?;
+        let heads = network.forward(&mut tape, inputs, &mut self.state)?;
+        let samples = rows().enumerate().filter_map(|(row, sample)| Some((row, sample?)));
+        Ok(Objective { clip, value_weight: VALUE_WEIGHT, entropy_weight }
+            .gradient(tape, heads, samples, count)?)
+    }
+}
+
 impl RecurrentPpo {
     pub(crate) fn new(settings: RecurrentPpoSettings, network: Network, seed: Seed) -> Self {
-        let weights = network.layout.initialise(&mut seed.named("agent").rng());
-        Self {
-            adam: Adam::new(weights.len(), settings.learning_rate, MAX_GRADIENT_NORM),
-            settings,
-            network,
-            weights,
-        }
+        Self { descent: Descent::new(&network.layout, settings.learning_rate, seed), settings, network }
     }
 
     /// The agent at the start of a lifetime.
     pub(crate) fn session(&self, purpose: Purpose, seed: Seed) -> Result<Session> {
-        Ok(Session::new(&self.network, &purpose.weights(&self.network.layout, &self.weights, seed), purpose)?)
+        Ok(Session::new(
+            &self.network,
+            &purpose.weights(&self.network.layout, &self.descent.weights, seed),
+            purpose,
+        )?)
     }
 
     /// One PPO update, from the samples of each of this process's lifetimes.
@@ -96,30 +118,19 @@ impl RecurrentPpo {
         let steps = lengths.iter().copied().max().unwrap_or(0);
         let schedule =
             chunks::epochs(steps, self.settings.chunk_steps, &mut iteration.seed().named("chunks").rng());
-        let (mut epochs, mut terms) = (0.0, Vec::new());
-        for chunks in schedule.take(self.settings.epochs) {
-            let start =
-                |lifetimes| Shard { lifetimes, state: self.network.lstm.start(<[_]>::len(lifetimes)) };
+        let (settings, network, executor) = (self.settings, &self.network, iteration.executor());
+        descent::epochs(schedule.take(settings.epochs), settings.target_kl, |chunks| {
+            let start = |lifetimes| Shard { lifetimes, state: network.lstm.start(<[_]>::len(lifetimes)) };
             let mut shards: Vec<_> = iteration.shards(&lifetimes).map(start).collect();
-            terms.clear();
-            for chunk in chunks {
+            let step = |chunk: Range<usize>| {
                 let count =
                     lengths.iter().map(|length| chunk.end.min(*length).saturating_sub(chunk.start)).sum();
-                terms.push(self.descend(&mut shards, &chunk, count, iteration.executor())?);
-            }
-            epochs += 1.0;
-            if statistics::mean(terms.iter().map(|terms| terms.kl)) > self.settings.target_kl.into() {
-                break;
-            }
-        }
-        let mean = |term: fn(&LossTerms) -> f32| statistics::mean(terms.iter().map(term));
-        Ok(vec![
-            ("epochs", epochs),
-            ("kl", mean(|terms| terms.kl)),
-            ("policy_loss", mean(|terms| terms.policy)),
-            ("value_loss", mean(|terms| terms.value)),
-            ("entropy", mean(|terms| terms.entropy)),
-        ])
+                self.descent.step(executor, &mut shards, |weights, shard| {
+                    shard.gradient((network, weights), &settings, &chunk, count, executor.device())
+                })
+            };
+            chunks.into_iter().map(step).collect()
+        })
     }
 
     /// Standardises the advantages over every process's lifetimes, and returns all those lifetimes' lengths.
@@ -145,68 +156,22 @@ impl RecurrentPpo {
         Ok(lengths)
     }
 
-    /// One Adam step on the `count` samples that all the lifetimes have in `chunk`.
-    fn descend(
-        &mut self,
-        shards: &mut [Shard<'_>],
-        chunk: &Range<usize>,
-        count: usize,
-        executor: &Executor,
-    ) -> Result<LossTerms> {
-        let parts = executor.map(shards, |shard| self.gradient(shard, chunk, count, executor))?;
-        let (terms, gradients): (Vec<_>, _) = parts.into_iter().unzip();
-        let terms: LossTerms = executor.gather(terms)?.into_iter().sum();
-        if !(terms.policy + terms.value + terms.entropy).is_finite() {
-            return Err(metarl_core::Error::Diverged("outer loss").into());
-        }
-        self.adam.step(&mut self.weights, &executor.sum(gradients)?)?;
-        Ok(terms)
-    }
-
-    fn gradient(
-        &self,
-        shard: &mut Shard<'_>,
-        chunk: &Range<usize>,
-        count: usize,
-        executor: &Executor,
-    ) -> Result<(LossTerms, Vec<f32>)> {
-        let rows =
-            || chunk.clone().flat_map(|step| shard.lifetimes.iter().map(move |samples| samples.get(step)));
-        // A lifetime that has already ended is padded with zeros, which no loss reads.
-        let padding = vec![0.0; self.network.interface.inputs];
-        let mut inputs = Vec::with_capacity(chunk.len() * shard.lifetimes.len() * padding.len());
-        rows().for_each(|sample| inputs.extend_from_slice(sample.map_or(&padding, |sample| sample.input)));
-
-        let mut tape = Tape::new(executor.device(), &self.weights)?;
-        let heads = self.network.forward(&mut tape, inputs, &mut shard.state)?;
-        let RecurrentPpoSettings { clip, entropy_weight, .. } = self.settings;
-        let samples = rows().enumerate().filter_map(|(row, sample)| Some((row, sample?)));
-        Ok(Objective { clip, value_weight: VALUE_WEIGHT, entropy_weight }
-            .gradient(tape, heads, samples, count)?)
-    }
-
     pub(crate) fn model(&self) -> Result<Archive> {
-        Archive::of_weights(&self.network.layout, &self.weights)?.with_fact("agent", &self.network.shape)
+        Archive::of_weights(&self.network.layout, &self.descent.weights)?
+            .with_fact("agent", &self.network.shape)
     }
 
     pub(crate) fn load_model(&mut self, model: &Archive) -> Result<()> {
-        self.weights = model.weights(&self.network.layout)?;
+        self.descent.weights = model.weights(&self.network.layout)?;
         Ok(())
     }
 
     pub(crate) fn optimiser(&self) -> Result<Archive> {
-        let moment = |values| Archive::of_weights(&self.network.layout, values);
-        Archive::default()
-            .with_section("first_moment", moment(&self.adam.first_moment)?)
-            .with_section("second_moment", moment(&self.adam.second_moment)?)
-            .with_fact("steps", self.adam.steps)
+        self.descent.optimiser(&self.network.layout)
     }
 
     pub(crate) fn load_optimiser(&mut self, optimiser: &Archive) -> Result<()> {
-        let moment = |name| optimiser.section(name)?.weights(&self.network.layout);
-        let (first_moment, second_moment) = (moment("first_moment")?, moment("second_moment")?);
-        self.adam = Adam { steps: optimiser.fact("steps")?, first_moment, second_moment, ..self.adam };
-        Ok(())
+        self.descent.load_optimiser(&self.network.layout, optimiser)
     }
 }
 
@@ -229,7 +194,7 @@ mod tests {
         )?;
         let mut agent = RecurrentPpo::new(RecurrentPpoSettings::default(), network, Seed(0));
         // Large weights, so that the outputs really depend on the past.
-        agent.weights = noise(agent.weights.len(), 1);
+        agent.descent.weights = noise(agent.descent.weights.len(), 1);
         let mut lifetimes = Vec::new();
         for steps in [20, 13] {
             let (mut session, mut rng) = (agent.session(Purpose::Train(Seed(0)), Seed(0))?, Seed(2).rng());
@@ -240,12 +205,12 @@ mod tests {
         }
 
         let start = || Shard { lifetimes: &lifetimes, state: agent.network.lstm.start(2) };
-        let (mut shard, executor) = (start(), Executor::default());
+        let (mut shard, network) = (start(), (&agent.network, &agent.descent.weights[..]));
         for chunk in [0..1, 1..9, 9..20] {
-            let (terms, _) = agent.gradient(&mut shard, &chunk, 1, &executor)?;
+            let (terms, _) = shard.gradient(network, &agent.settings, &chunk, 1, Device::Cpu)?;
             assert_eq!((terms.kl, terms.value), (0.0, 0.0));
         }
-        assert!(agent.gradient(&mut start(), &(9..20), 1, &executor)?.0.kl > 1e-3);
+        assert!(start().gradient(network, &agent.settings, &(9..20), 1, Device::Cpu)?.0.kl > 1e-3);
         Ok(())
     }
 }

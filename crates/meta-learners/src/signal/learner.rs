@@ -1,8 +1,8 @@
 use metarl_core::{Advantages, Environment, Feedback, LearnerFactory, Rewards, Seed, Signal, Spec, check};
 use serde::{Deserialize, Serialize};
 
-use super::learned::{Inputs, method_name};
-use super::{LearnedSignal, SignalEstimator};
+use super::agent::{Inputs, method_name};
+use super::{RecurrentSignal, SignalEstimator};
 use crate::recurrent::{Network, RecurrentPpo};
 use crate::teaching::enrol;
 use crate::{
@@ -41,7 +41,7 @@ pub type IntrinsicReward = SignalLearner<Rewards>;
 /// Meta-learns the advantage that a fresh learner trains on.
 pub type LearnedAdvantage = SignalLearner<Advantages>;
 
-/// Trains a [`LearnedSignal`] by PPO, with the signal as its action and the learner's later shaped
+/// Trains a recurrent agent by PPO, with the signal as its action and the learner's later shaped
 /// reward as its reward. No gradient passes through the learner, so any learner will do.
 pub struct SignalLearner<F> {
     estimator: SignalEstimator,
@@ -73,8 +73,8 @@ impl<F: Feedback> SignalLearner<F> {
         environment: &mut dyn Environment,
         purpose: Purpose,
         seed: Seed,
-    ) -> Result<(Lifetime, LearnedSignal<F>)> {
-        let mut signal = LearnedSignal::new(self.agent.session(purpose, seed)?, self.inputs, purpose);
+    ) -> Result<(Lifetime, RecurrentSignal)> {
+        let mut signal = RecurrentSignal::new(self.agent.session(purpose, seed)?, self.inputs, purpose);
         let mut learner = enrol(&*self.learner, environment, seed)?;
         Ok((teach(&mut *learner, &mut signal, environment, &self.lifetime, purpose, seed)?, signal))
     }
@@ -93,8 +93,11 @@ impl<F: Feedback> MetaLearner for SignalLearner<F> {
             let (lifetime, mut signal) = self.run(environment, purpose, seed)?;
             if estimator.horizons > 0 {
                 // No learner hears these, but horizons reach into the final episodes for values.
-                signal
-                    .emit(&lifetime.last.trajectory, &mut purpose.exploration(seed).named("unheard").rng())?;
+                Signal::<F>::emit(
+                    &mut signal,
+                    &lifetime.last.trajectory,
+                    &mut purpose.exploration(seed).named("unheard").rng(),
+                )?;
             }
             Ok((lifetime, signal.finish()?))
         })?;

@@ -72,6 +72,7 @@ pub struct Iteration<'a> {
     pub(super) settings: &'a TrainerSettings,
     pub(super) executor: &'a Executor,
     pub(super) tasks: Vec<Task>,
+    pub(super) number: usize,
     pub(super) seed: Seed,
     pub(super) reward_sizes: RewardSizes,
     pub(super) summaries: Vec<Summary>,
@@ -83,10 +84,19 @@ impl Iteration<'_> {
         &mut self,
         live: impl Fn(&mut dyn Environment, Purpose, Seed) -> Result<(Lifetime, R)> + Sync,
     ) -> Result<Vec<Lived<R>>> {
+        self.live_with_task(|_, environment, purpose, seed| live(environment, purpose, seed))
+    }
+
+    /// As [`live`](Self::live), for training that depends on which task an environment holds.
+    pub fn live_with_task<R: Send>(
+        &mut self,
+        live: impl Fn(&Task, &mut dyn Environment, Purpose, Seed) -> Result<(Lifetime, R)> + Sync,
+    ) -> Result<Vec<Lived<R>>> {
         let lived = self.executor.map(self.own(), |index| {
             let (purpose, seed) =
                 (Purpose::Train(self.seed.child(index)), self.seed.child(index / self.group_size()));
-            live(&mut *self.family.build(&self.tasks[index])?, purpose, seed)
+            let task = &self.tasks[index];
+            live(task, &mut *self.family.build(task)?, purpose, seed)
         })?;
         let summaries = lived.iter().map(|(lifetime, _)| Summary::of(lifetime, self.settings.score_episodes));
         let summaries = self.executor.gather(summaries.collect())?;
@@ -114,20 +124,30 @@ impl Iteration<'_> {
 
     /// Which of those tasks this process runs: always whole shards.
     pub fn own(&self) -> Range<usize> {
-        let shards = self.executor.share(self.shard_count());
+        let shards = self.own_shards();
         self.shard(shards.start).start..self.shard(shards.end).start
+    }
+
+    /// The numbers of this process's shards.
+    pub fn own_shards(&self) -> Range<usize> {
+        self.executor.share(self.shard_count())
     }
 
     /// Splits something that has an item for each of this process's tasks into its shards.
     pub fn shards<'b, T>(&self, items: &'b [T]) -> impl Iterator<Item = &'b [T]> {
         let first = self.own().start;
-        let shards = self.executor.share(self.shard_count()).map(|index| self.shard(index));
+        let shards = self.own_shards().map(|index| self.shard(index));
         shards.filter_map(move |shard| items.get(shard.start - first..shard.end - first))
     }
 
     /// About what a step earns in [`Lived::rewards`], as a constant baseline.
     pub fn typical_reward(&self) -> f32 {
         if self.settings.reward == Reward::Shaped { self.settings.reward_scale } else { 0.0 }
+    }
+
+    /// How many updates came before this one.
+    pub fn number(&self) -> usize {
+        self.number
     }
 
     /// This update's seed. Its numbered children belong to the lifetimes, so use named ones.

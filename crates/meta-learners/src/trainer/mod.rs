@@ -157,6 +157,7 @@ impl<'a> Trainer<'a> {
             settings: &self.settings,
             executor,
             tasks: tasks.into_iter().flat_map(|task| std::iter::repeat_n(task, group_size)).collect(),
+            number: self.progress.updates,
             seed: self.seed.named("updates").child(self.progress.updates),
             reward_sizes: self.progress.reward_sizes.clone(),
             summaries: Vec::new(),
@@ -168,7 +169,7 @@ impl<'a> Trainer<'a> {
         self.progress.reward_sizes = reward_sizes;
 
         let scored = match self.settings.validation_interval {
-            0 => Some((self.training_score(&summaries), model)),
+            0 => (self.settings.score_lifetimes > 0).then(|| (self.training_score(&summaries), model)),
             interval if self.progress.updates.is_multiple_of(interval) => {
                 Some((self.validation_score(executor)?, self.learner.model()?))
             }

@@ -22,7 +22,7 @@ pub struct TrainerSettings {
     pub reward: Reward,
     /// τ: each problem's shaped reward is rescaled so that its mean size over training is this.
     pub reward_scale: f32,
-    /// How many of the latest training lifetimes score the model.
+    /// How many of the latest training lifetimes score the model. With 0, the latest model is the best.
     pub score_lifetimes: usize,
     /// How many of each one's last episodes count.
     pub score_episodes: usize,
@@ -63,7 +63,7 @@ impl TrainerSettings {
         check::within("outer.shards", self.shards, 1..=MAX_LIFETIMES)?;
         check::require(self.reward != Reward::Zero, "outer.reward", "must be `shaped` or `sparse`")?;
         check::positive("outer.reward_scale", self.reward_scale)?;
-        check::within("outer.score_lifetimes", self.score_lifetimes, 1..=MAX_LIFETIMES)?;
+        check::within("outer.score_lifetimes", self.score_lifetimes, 0..=MAX_LIFETIMES)?;
         check::within("outer.score_episodes", self.score_episodes, 1..=MAX_LIFETIMES)?;
         check::within("outer.validation_interval", self.validation_interval, 0..=MAX_UPDATES)?;
         check::within("outer.patience", self.patience, 0..=MAX_UPDATES)

@@ -25,7 +25,7 @@ pub struct Args {
     /// Also score both baselines, with the same learner on the same tasks
     #[arg(long)]
     baselines: bool,
-    /// A handicap: untrained, no-memory, no-sparse-input or shuffled
+    /// A handicap: untrained, no-memory, no-sparse-input, shuffled or sparse-signal
     #[arg(long, value_name = "NAME")]
     control: Option<Control>,
     /// Save every step of the lifetimes, for NumPy

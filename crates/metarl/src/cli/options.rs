@@ -16,7 +16,7 @@ pub struct SettingsOptions {
     /// The tasks: point-goal, ML1:door-close-v3, ML10, … (see `metarl list`)
     #[arg(long, value_name = "B")]
     benchmark: Option<Benchmark>,
-    /// The settings to start from: quick or thesis [default: thesis]
+    /// The settings to start from: quick, thesis or tuned [default: tuned; for rl2 and fomaml, thesis]
     #[arg(long, value_name = "NAME")]
     pub preset: Option<Preset>,
     /// Settings that go over the preset's

@@ -40,9 +40,9 @@ pub fn run(args: &Args) -> Result<()> {
     let baselines: Vec<_> = entries
         .iter()
         .filter(|_| args.baselines)
-        .flat_map(|(model, _)| model.settings().baselines())
-        .collect();
-    for baseline in baselines {
+        .map(|(model, _)| model.settings().baselines())
+        .collect::<std::result::Result<_, _>>()?;
+    for baseline in baselines.concat() {
         if entries.iter().all(|(model, _)| *model.settings() != baseline) {
             entries.push((Model::baseline(baseline)?, None));
         }

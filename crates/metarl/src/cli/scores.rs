@@ -33,7 +33,7 @@ pub fn measure_baselines(
     executor: &Executor,
 ) -> Result<Vec<(Method, Evaluation)>> {
     let tasks = EvaluationSettings { control: None, ..*tasks };
-    let baselines = model.settings().baselines().into_iter();
+    let baselines = model.settings().baselines()?.into_iter();
     baselines
         .map(|settings| {
             Ok((

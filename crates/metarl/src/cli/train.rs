@@ -11,7 +11,7 @@ use super::{output, scores};
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// intrinsic-reward, learned-advantage, rl2 or fomaml
+    /// intrinsic-reward, learned-advantage, init-and-signal, rl2 or fomaml
     #[arg(value_parser = trainable)]
     method: Method,
     #[command(flatten)]

@@ -83,7 +83,9 @@ impl Report {
     fn taught_episode(&self, model: &Model) -> Result<Vec<[f32; 2]>> {
         if !matches!(
             model.settings().method,
-            MethodSettings::IntrinsicReward(_) | MethodSettings::LearnedAdvantage(_)
+            MethodSettings::IntrinsicReward(_)
+                | MethodSettings::LearnedAdvantage(_)
+                | MethodSettings::InitAndSignal { .. }
         ) {
             return Ok(Vec::new());
         }

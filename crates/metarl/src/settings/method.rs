@@ -1,5 +1,5 @@
 use metarl_core::{Advantages, Result, Reward, Rewards, check, named_enum};
-use metarl_meta_learners::{FomamlSettings, Rl2Settings, SignalSettings, TrainerSettings};
+use metarl_meta_learners::{FomamlSettings, Rl2Settings, SignalSettings, TeacherSettings, TrainerSettings};
 use metarl_policy_gradient::LearnerSettings;
 use serde::{Deserialize, Serialize};
 
@@ -14,6 +14,8 @@ named_enum! {
         Rl2 = "rl2",
         /// [`Fomaml`](metarl_meta_learners::Fomaml)
         Fomaml = "fomaml",
+        /// [`InitAndSignal`](metarl_meta_learners::InitAndSignal)
+        InitAndSignal = "init-and-signal",
         /// A fresh learner on the sparse reward.
         PpoSparse = "ppo-sparse",
         /// A fresh learner on the shaped reward, which no other method sees inside a lifetime.
@@ -44,7 +46,17 @@ pub struct TaughtSettings {
     pub inner: LearnerSettings,
     /// The signal.
     #[serde(flatten)]
-    pub signal: SignalSettings,
+    pub signal: SignalChoice,
+}
+
+/// Where a learned signal comes from.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(tag = "signal", rename_all = "kebab-case")]
+pub enum SignalChoice {
+    /// [`SignalLearner`](metarl_meta_learners::SignalLearner)
+    Recurrent(SignalSettings),
+    /// [`TeacherLearner`](metarl_meta_learners::TeacherLearner)
+    Teacher(TeacherSettings),
 }
 
 /// A [`Method`], with the settings that are its own.
@@ -59,6 +71,14 @@ pub enum MethodSettings {
     Rl2(Rl2Settings),
     /// [`Method::Fomaml`]
     Fomaml(FomamlSettings),
+    /// [`Method::InitAndSignal`]
+    InitAndSignal {
+        /// The learner.
+        inner: LearnerSettings,
+        /// The start and the signal.
+        #[serde(flatten)]
+        teacher: TeacherSettings,
+    },
     /// [`Method::PpoSparse`]
     PpoSparse {
         /// The learner.
@@ -79,6 +99,7 @@ impl MethodSettings {
             Self::LearnedAdvantage(_) => Method::LearnedAdvantage,
             Self::Rl2(_) => Method::Rl2,
             Self::Fomaml(_) => Method::Fomaml,
+            Self::InitAndSignal { .. } => Method::InitAndSignal,
             Self::PpoSparse { .. } => Method::PpoSparse,
             Self::PpoShaped { .. } => Method::PpoShaped,
         }
@@ -88,24 +109,39 @@ impl MethodSettings {
     pub fn learner(&self) -> Option<&LearnerSettings> {
         match self {
             Self::IntrinsicReward(taught) | Self::LearnedAdvantage(taught) => Some(&taught.inner),
-            Self::PpoSparse { inner } | Self::PpoShaped { inner } => Some(inner),
+            Self::InitAndSignal { inner, .. } | Self::PpoSparse { inner } | Self::PpoShaped { inner } => {
+                Some(inner)
+            }
             Self::Rl2(_) | Self::Fomaml(_) => None,
         }
     }
 
+    /// The teacher's settings, if the method has one.
+    pub fn teacher(&self) -> Option<&TeacherSettings> {
+        match self {
+            Self::InitAndSignal { teacher, .. }
+            | Self::IntrinsicReward(TaughtSettings { signal: SignalChoice::Teacher(teacher), .. })
+            | Self::LearnedAdvantage(TaughtSettings { signal: SignalChoice::Teacher(teacher), .. }) => {
+                Some(teacher)
+            }
+            _ => None,
+        }
+    }
+
     /// The settings of a method that takes an inner learner. A baseline has no use for the `signal`.
-    pub(super) fn with_learner(method: Method, inner: LearnerSettings, signal: SignalSettings) -> Self {
-        match method {
-            Method::PpoSparse => Self::PpoSparse { inner },
-            Method::PpoShaped => Self::PpoShaped { inner },
-            Method::LearnedAdvantage => Self::LearnedAdvantage(TaughtSettings { inner, signal }),
-            _ => Self::IntrinsicReward(TaughtSettings { inner, signal }),
+    pub(super) fn with_learner(method: Method, inner: LearnerSettings, signal: SignalChoice) -> Self {
+        match (method, signal) {
+            (Method::PpoSparse, _) => Self::PpoSparse { inner },
+            (Method::PpoShaped, _) => Self::PpoShaped { inner },
+            (Method::InitAndSignal, SignalChoice::Teacher(teacher)) => Self::InitAndSignal { inner, teacher },
+            (Method::LearnedAdvantage, signal) => Self::LearnedAdvantage(TaughtSettings { inner, signal }),
+            (_, signal) => Self::IntrinsicReward(TaughtSettings { inner, signal }),
         }
     }
 
     pub(super) fn check(&self, training: &TrainerSettings) -> Result<()> {
         if let Some(learner) = self.learner() {
-            let gives_advantages = self.name() == Method::LearnedAdvantage;
+            let gives_advantages = matches!(self.name(), Method::LearnedAdvantage | Method::InitAndSignal);
             check::section(
                 "inner",
                 if gives_advantages { learner.check::<Advantages>() } else { learner.check::<Rewards>() },
@@ -113,9 +149,13 @@ impl MethodSettings {
         }
         match self {
             Self::IntrinsicReward(TaughtSettings { signal, .. })
-            | Self::LearnedAdvantage(TaughtSettings { signal, .. }) => {
-                signal.check().and(signal.agent.check_lifetimes(training.lifetimes))
-            }
+            | Self::LearnedAdvantage(TaughtSettings { signal, .. }) => match signal {
+                SignalChoice::Recurrent(signal) => {
+                    signal.check().and(signal.agent.check_lifetimes(training.lifetimes))
+                }
+                SignalChoice::Teacher(teacher) => teacher.check(),
+            },
+            Self::InitAndSignal { teacher, .. } => teacher.check(),
             Self::Rl2(settings) => settings.check().and(settings.agent.check_lifetimes(training.lifetimes)),
             Self::Fomaml(settings) => settings.check(),
             Self::PpoSparse { .. } | Self::PpoShaped { .. } => Ok(()),

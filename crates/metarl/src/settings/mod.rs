@@ -1,16 +1,20 @@
 //! The complete settings of a run: a preset, with a user's overrides on top.
 
 mod method;
+mod preset;
 mod quick;
 mod table;
 mod thesis;
+mod tuned;
 
-use metarl_core::{Reward, TaskDistribution, check, named_enum};
+use metarl_core::{Features, TaskDistribution, check, named_enum};
+use metarl_envs_metaworld::hand_relative;
 use metarl_meta_learners::{LifetimeSettings, TrainerSettings};
 use metarl_policy_gradient::Algorithm;
 use serde::{Deserialize, Serialize};
 
-pub use self::method::{Method, MethodSettings, TaughtSettings};
+pub use self::method::{Method, MethodSettings, SignalChoice, TaughtSettings};
+pub use self::preset::Preset;
 use crate::config::MAX_SEED;
 use crate::{Benchmark, Result};
 
@@ -22,14 +26,22 @@ const MAX_TEST_RUNS: usize = 100;
 type Parts = (LifetimeSettings, MethodSettings, TrainerSettings);
 
 named_enum! {
-    /// A complete set of settings for every method.
-    #[derive(Default)]
-    pub enum Preset as "preset" {
-        /// Minutes on a laptop.
-        Quick = "quick",
-        /// Exactly the protocol of Pappalardo (2024).
-        #[default]
-        Thesis = "thesis",
+    /// What a teacher and an inner learner read of an observation.
+    pub enum FeatureSet as "set of features" {
+        /// The observation as it is.
+        Plain = "plain",
+        /// Meta-World's [`hand_relative`].
+        HandRelative = "hand-relative",
+    }
+}
+
+impl FeatureSet {
+    /// The features themselves.
+    pub fn features(self) -> Features {
+        match self {
+            Self::Plain => Features::default(),
+            Self::HandRelative => hand_relative(),
+        }
     }
 }
 
@@ -58,6 +70,8 @@ pub struct Settings {
     pub seed: u64,
     /// Lifetimes for each test task in the comparison that the command prints after training. 0 skips it.
     pub test_runs: usize,
+    /// What a teacher and an inner learner read.
+    pub features: FeatureSet,
     /// The tasks.
     pub benchmark: BenchmarkSettings,
     /// The length of a lifetime.
@@ -70,27 +84,15 @@ pub struct Settings {
 }
 
 impl Settings {
-    /// A preset as it stands. Methods that take an inner learner get `learner`.
-    pub fn preset(preset: Preset, method: Method, benchmark: Benchmark, learner: Algorithm) -> Self {
-        let (mut lifetime, settings, training) = match (preset, benchmark) {
-            (Preset::Quick, Benchmark::PointGoal) => quick::point_goal(method, learner),
-            (Preset::Quick, Benchmark::MetaWorld(_)) => quick::meta_world(method, learner),
-            (Preset::Thesis, _) => thesis::settings(method, benchmark, learner),
-        };
-        let training = if method.is_baseline() { TrainerSettings::default() } else { training };
-        lifetime.episode_steps = Some(benchmark.spec().episode_steps);
-        lifetime.reward = method.own_reward().unwrap_or(Reward::Sparse);
-        let (benchmark, test_runs) =
-            (BenchmarkSettings { name: benchmark, seed: 0 }, usize::from(preset == Preset::Quick));
-        Self { preset, seed: 0, test_runs, benchmark, lifetime, method: settings, training }
-    }
-
     /// Checks that every setting is in range, and that they fit together.
     pub fn check(&self) -> Result<()> {
         let (spec, method) = (self.benchmark.name.spec(), self.method.name());
         check::within("seed", self.seed, 0..=MAX_SEED)?;
         check::within("benchmark.seed", self.benchmark.seed, 0..=MAX_SEED)?;
         check::within("test_runs", self.test_runs, 0..=MAX_TEST_RUNS)?;
+        let can_be_relative = self.benchmark.name != Benchmark::PointGoal && self.method.learner().is_some();
+        let reason = "must be `plain`, except on Meta-World under a method that takes an inner learner";
+        check::require(self.features == FeatureSet::Plain || can_be_relative, "features", reason)?;
         self.lifetime.check(&spec)?;
         self.training.check()?;
         self.method.check(&self.training)?;
@@ -98,7 +100,10 @@ impl Settings {
             let reason = format_args!("must be `{reward}` for {method}");
             return Ok(check::require(self.lifetime.reward == reward, "lifetime.reward", reason)?);
         }
-        let steps = self.training.lifetimes * self.lifetime.max_steps(&spec);
+        let lifetime_steps = self.method.teacher().map_or(self.lifetime.max_steps(&spec), |teacher| {
+            teacher.practice.episodes * teacher.practice.episode_steps.min(spec.episode_steps)
+        });
+        let steps = self.training.lifetimes * lifetime_steps;
         let reason = format_args!("gives {steps} steps in one update, and the limit is {MAX_UPDATE_STEPS}");
         Ok(check::require(steps <= MAX_UPDATE_STEPS, "outer.lifetimes", reason)?)
     }
@@ -107,17 +112,18 @@ impl Settings {
     ///
     /// A method with no ordinary inner learner is set beside the preset's PPO, at that learner's own batch
     /// length if the steps divide into it.
-    pub fn baselines(&self) -> [Self; 2] {
-        [Method::PpoSparse, Method::PpoShaped].map(|method| {
-            let mut baseline = Self::preset(self.preset, method, self.benchmark.name, Algorithm::Ppo);
+    pub fn baselines(&self) -> Result<[Self; 2]> {
+        let [sparse, shaped] = [Method::PpoSparse, Method::PpoShaped].map(|method| -> Result<Self> {
+            let mut baseline = Self::preset(self.preset, method, self.benchmark.name, Algorithm::Ppo)?;
             let LifetimeSettings { reward, batch_steps, .. } = baseline.lifetime;
             (baseline.benchmark, baseline.lifetime) =
                 (self.benchmark, LifetimeSettings { reward, ..self.lifetime });
             let steps = self.lifetime.adaptation_steps();
             match self.method.learner() {
                 Some(learner) => {
-                    baseline.method =
-                        MethodSettings::with_learner(method, learner.clone(), Default::default())
+                    let unused = SignalChoice::Teacher(Default::default());
+                    baseline.method = MethodSettings::with_learner(method, learner.clone(), unused);
+                    baseline.features = self.features;
                 }
                 None if steps.is_multiple_of(batch_steps) => {
                     (baseline.lifetime.updates, baseline.lifetime.batch_steps) =
@@ -125,7 +131,8 @@ impl Settings {
                 }
                 None => {}
             }
-            baseline
-        })
+            Ok(baseline)
+        });
+        Ok([sparse?, shaped?])
     }
 }

@@ -1,5 +1,6 @@
 //! Settings that show learning within minutes on two cores. All were chosen on training tasks.
 
+use metarl_core::Reward;
 use metarl_meta_learners::{
     AgentSettings, FomamlInner, FomamlOuter, FomamlSettings, LifetimeSettings, RecurrentPpoSettings,
     Rl2Settings, SignalSettings, TrainerSettings,
@@ -8,11 +9,31 @@ use metarl_policy_gradient::{
     Algorithm, LearnerSettings, PpoSettings, SacSettings, TrpoSettings, VpgSettings,
 };
 
-use super::Parts;
-use crate::{Method, MethodSettings};
+use super::{Parts, tuned};
+use crate::{Benchmark, Method, MethodSettings, SignalChoice};
 
 /// A short horizon, so that a signal's credit stays close to the step that earned it.
-const INNER_DISCOUNT: f32 = 0.9;
+pub(super) const INNER_DISCOUNT: f32 = 0.9;
+
+const TEACHER_UPDATES: usize = 50;
+
+/// Four updates, each after three episodes.
+pub(super) const POINT_GOAL_LIFETIME: LifetimeSettings = LifetimeSettings {
+    updates: 4,
+    batch_steps: 12,
+    final_episodes: 6,
+    episode_steps: None,
+    reward: Reward::Sparse,
+};
+
+/// `tuned`, with half the adaptation and, on Meta-World, less training.
+pub(super) fn with_teacher(method: Method, benchmark: Benchmark, learner: Algorithm) -> Parts {
+    let (lifetime, settings, training) = match benchmark {
+        Benchmark::PointGoal => tuned::point_goal(method, learner),
+        Benchmark::MetaWorld(_) => tuned::meta_world(method, benchmark, learner, Some(TEACHER_UPDATES)),
+    };
+    (LifetimeSettings { updates: 4, ..lifetime }, settings, training)
+}
 
 /// The learner adapts after each of four episodes. The meta-learners keep their libraries' defaults.
 pub(super) fn meta_world(method: Method, learner: Algorithm) -> Parts {
@@ -43,13 +64,17 @@ pub(super) fn meta_world(method: Method, learner: Algorithm) -> Parts {
             MethodSettings::Fomaml(FomamlSettings::default()),
             TrainerSettings { updates: 30, lifetimes: 8, score_lifetimes: 32, score_episodes: 6, ..training },
         ),
-        _ => (lifetime, MethodSettings::with_learner(method, inner, SignalSettings::default()), training),
+        _ => (
+            lifetime,
+            MethodSettings::with_learner(method, inner, SignalChoice::Recurrent(SignalSettings::default())),
+            training,
+        ),
     }
 }
 
-/// The learner adapts after each three of twelve episodes, and every network is tiny.
+/// Every network is tiny.
 pub(super) fn point_goal(method: Method, learner: Algorithm) -> Parts {
-    let lifetime = LifetimeSettings { updates: 4, batch_steps: 12, final_episodes: 6, ..Default::default() };
+    let lifetime = POINT_GOAL_LIFETIME;
     let training = TrainerSettings {
         updates: 400,
         lifetimes: 64,
@@ -99,15 +124,19 @@ pub(super) fn point_goal(method: Method, learner: Algorithm) -> Parts {
             };
             (
                 lifetime,
-                MethodSettings::with_learner(method, tiny_learner(learner), signal),
+                MethodSettings::with_learner(
+                    method,
+                    tiny_learner(learner, INNER_DISCOUNT),
+                    SignalChoice::Recurrent(signal),
+                ),
                 TrainerSettings { group_size: 4, ..training },
             )
         }
     }
 }
 
-fn tiny_learner(learner: Algorithm) -> LearnerSettings {
-    let (hidden, discount, critic_learning_rate, critic_epochs) = (vec![16], INNER_DISCOUNT, 0.02, 4);
+pub(super) fn tiny_learner(learner: Algorithm, discount: f32) -> LearnerSettings {
+    let (hidden, critic_learning_rate, critic_epochs) = (vec![16], 0.02, 4);
     match learner {
         Algorithm::Ppo => LearnerSettings::Ppo(PpoSettings {
             hidden,

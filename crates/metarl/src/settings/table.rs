@@ -4,7 +4,7 @@ use metarl_core::check;
 use metarl_policy_gradient::Algorithm;
 use toml::{Table, Value};
 
-use crate::{Error, Method, Overrides, Result, Settings, config};
+use crate::{Error, Method, Overrides, Preset, Result, Settings, config};
 
 const LEARNER: &str = "inner.learner";
 
@@ -19,12 +19,13 @@ impl Settings {
         let benchmark = benchmark.ok_or_else(|| {
             Error::setting("benchmark.name", "is missing: choose a benchmark, as in `--benchmark ML10`")
         })?;
-        let base = Self::preset(
-            overrides.get("preset")?.unwrap_or_default(),
+        let base = Self::preset_with_signal(
+            overrides.get("preset")?.unwrap_or(Preset::default_for(method)),
             method,
             benchmark,
             learner.unwrap_or(Algorithm::Ppo),
-        );
+            overrides.get("signal")?,
+        )?;
         let reason =
             format_args!("cannot be set: {method} has its own way of adapting, and takes no other learner");
         check::require(learner.is_none() || base.method.learner().is_some(), LEARNER, reason)?;

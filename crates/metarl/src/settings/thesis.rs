@@ -10,14 +10,11 @@ use metarl_policy_gradient::{
 };
 
 use super::Parts;
-use crate::{Benchmark, Method, MethodSettings};
+use crate::{Benchmark, Method, MethodSettings, SignalChoice};
 
 pub(super) fn settings(method: Method, benchmark: Benchmark, learner: Algorithm) -> Parts {
     let episode = benchmark.spec().episode_steps;
-    let one_problem = matches!(
-        benchmark,
-        Benchmark::PointGoal | Benchmark::MetaWorld(MetaWorld::Ml1(_) | MetaWorld::Mt1(_))
-    );
+    let one_problem = benchmark.has_one_problem();
     let lifetime =
         LifetimeSettings { updates: 2, batch_steps: 4 * episode, final_episodes: 4, ..Default::default() };
     let training = TrainerSettings {
@@ -48,7 +45,11 @@ pub(super) fn settings(method: Method, benchmark: Benchmark, learner: Algorithm)
         ),
         _ => (
             lifetime,
-            MethodSettings::with_learner(method, inner(learner), signal(method, episode, one_problem)),
+            MethodSettings::with_learner(
+                method,
+                inner(learner),
+                SignalChoice::Recurrent(signal(method, episode, one_problem)),
+            ),
             training,
         ),
     }

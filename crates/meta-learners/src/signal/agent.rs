@@ -1,9 +1,4 @@
-use std::marker::PhantomData;
-use std::path::Path;
-
-use metarl_core::{
-    Error, Feedback, Mode, Result, Reward, Rewards, Rng, Seed, Signal, Spec, Trajectory, check,
-};
+use metarl_core::{Error, Feedback, Mode, Result, Reward, Rng, Seed, Signal, Spec, Trajectory, check};
 use metarl_nn::Activation;
 use serde::{Deserialize, Serialize};
 
@@ -42,71 +37,37 @@ impl Inputs {
     }
 }
 
-/// A meta-trained reward or advantage, part-way through watching one learner on one task.
-///
-/// It is a [`Signal`], and it also works a step at a time in any training loop:
-///
-/// ```no_run
-/// use metarl_core::SparseReward;
-/// use metarl_meta_learners::LearnedSignal;
-///
-/// let mut signal: LearnedSignal = LearnedSignal::load("runs/door/best.safetensors")?;
-/// let mut sparse = SparseReward::new(500);
-/// # let (observation, action, success, episode_ended) = ([0.0; 39], [0.0; 4], false, false);
-/// // After each step of the environment:
-/// let reward = signal.step(&observation, &action, sparse.step(success, episode_ended), episode_ended)?;
-/// # Ok::<(), metarl_meta_learners::Error>(())
-/// ```
+/// A recurrent agent, part-way through watching one learner on one task.
 #[derive(Debug, Clone)]
-pub struct LearnedSignal<F = Rewards> {
+pub(crate) struct RecurrentSignal {
     session: Session,
     inputs: Inputs,
     purpose: Purpose,
     previous: f32,
     episode_starts: bool,
     row: Vec<f32>,
-    feedback: PhantomData<fn() -> F>,
 }
 
-impl<F: Feedback> LearnedSignal<F> {
+impl RecurrentSignal {
     pub(super) fn new(session: Session, inputs: Inputs, purpose: Purpose) -> Self {
-        Self {
-            session,
-            inputs,
-            purpose,
-            previous: 0.0,
-            episode_starts: false,
-            row: Vec::new(),
-            feedback: PhantomData,
-        }
+        Self { session, inputs, purpose, previous: 0.0, episode_starts: false, row: Vec::new() }
     }
 
-    /// Loads a `best.safetensors` or `model.safetensors`, which is all that it needs.
-    pub fn load(path: impl AsRef<Path>) -> crate::Result<Self> {
-        let model = Archive::load(path)?;
+    /// The agent in a saved model, which must have been trained to give `F`.
+    pub(crate) fn load<F: Feedback>(model: &Archive) -> crate::Result<Self> {
         model.expect_fact("method", method_name::<F>())?;
         let (inputs, purpose) = (model.fact::<Inputs>("inputs")?, Purpose::Evaluate(None));
         let network = Network::new(&model.fact::<AgentSettings>("agent")?, inputs.interface())?;
         Ok(Self::new(Session::new(&network, &model.weights(&network.layout)?, purpose)?, inputs, purpose))
     }
 
-    /// The signal for taking `action` (before clipping) at `observation`, which earned `sparse_reward`.
-    ///
-    /// Call it for every step in order. It remembers across episodes, until [`reset`](Self::reset).
-    pub fn step(
-        &mut self,
-        observation: &[f32],
-        action: &[f32],
-        sparse_reward: f32,
-        episode_ended: bool,
-    ) -> Result<f32> {
+    pub(crate) fn refuse_density_input(&self) -> Result<()> {
         let reason = "is on in this model, so it needs each action's log-density: call `step_with_density`";
-        check::require(!self.inputs.density, "density_input", reason)?;
-        self.step_with_density(observation, action, 0.0, sparse_reward, episode_ended)
+        check::require(!self.inputs.density, "density_input", reason)
     }
 
-    /// As [`step`](Self::step), for a model that also reads the action's density under the learner's policy.
-    pub fn step_with_density(
+    /// One step of a loaded agent, which gives its mean and so draws nothing.
+    pub(crate) fn step(
         &mut self,
         observation: &[f32],
         action: &[f32],
@@ -115,12 +76,10 @@ impl<F: Feedback> LearnedSignal<F> {
         episode_ended: bool,
     ) -> Result<f32> {
         self.read(observation, action, log_density, sparse_reward)?;
-        // A loaded signal gives its mean, and so draws nothing.
         self.answer(episode_ended, &mut Seed(0).rng())
     }
 
-    /// Forgets everything, for a new learner or a new task.
-    pub fn reset(&mut self) {
+    pub(crate) fn reset(&mut self) {
         self.session.forget();
         (self.previous, self.episode_starts) = (0.0, false);
     }
@@ -149,7 +108,7 @@ impl<F: Feedback> LearnedSignal<F> {
     }
 }
 
-impl<F: Feedback> Signal<F> for LearnedSignal<F> {
+impl<F: Feedback> Signal<F> for RecurrentSignal {
     fn emit(&mut self, trajectory: &Trajectory, rng: &mut Rng) -> Result<F> {
         let values = trajectory.steps().map(|step| {
             self.read(step.observation, step.action, step.log_density, step.reward)?;
