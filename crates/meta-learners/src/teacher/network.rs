@@ -22,6 +22,8 @@ pub(super) struct Network {
     pub(super) layout: Layout,
     pub(super) features: Features,
     pub(super) spec: Spec,
+    /// As a lifetime begins.
+    pub(super) memory: Memory,
     pub(super) critic: Mlp,
     shape: TeacherShape,
     actor: Actor,
@@ -31,11 +33,13 @@ pub(super) struct Network {
 
 impl Network {
     pub(super) fn new(shape: &TeacherShape, features: Features, spec: &Spec) -> Result<Self> {
-        let (mut layout, inputs) = (Layout::default(), Memory::input_size(spec.observation_size));
+        shape.check()?;
+        let memory = Memory::new(shape.remembered.min(spec.observation_size));
+        let (mut layout, inputs) = (Layout::default(), spec.observation_size + memory.input_size());
         let actor = Actor::new(&mut layout, &Spec { observation_size: inputs, ..*spec }, &shape.hidden)?;
         let (actor_size, hidden) = (layout.size(), (&shape.hidden[..], Activation::Tanh));
         let critic = Mlp::new(&mut layout, "value", inputs + 1 + PROBLEM_CODE_SIZE, hidden, Output::value())?;
-        Ok(Self { layout, features, shape: shape.clone(), spec: *spec, critic, actor, actor_size })
+        Ok(Self { layout, features, memory, shape: shape.clone(), spec: *spec, critic, actor, actor_size })
     }
 
     /// The network that a saved model describes.
@@ -62,7 +66,7 @@ impl Network {
 
     /// The values that the policy reads.
     pub(super) fn policy_inputs(&self) -> usize {
-        Memory::input_size(self.spec.observation_size)
+        self.spec.observation_size + self.memory.input_size()
     }
 
     pub(super) fn policy(&self, weights: &[f32]) -> Result<FrozenActor> {

@@ -16,7 +16,7 @@ use crate::{Archive, Iteration, Metrics, Purpose, Result};
 
 const VALUE_WEIGHT: f32 = 0.25;
 /// What is left of the learning rate once it has decayed.
-const FINAL_RATE: f32 = 0.1;
+const FINAL_PACE: f32 = 0.1;
 
 /// A teacher in training.
 #[derive(Debug, Clone)]
@@ -55,11 +55,18 @@ impl Teacher {
         let mut visits = self.practise(iteration)?;
         standardise(&mut visits, iteration)?;
         let shards = iteration.shards(&visits).map(Samples::joined).collect::<Result<Vec<_>, _>>()?;
+        let outer = self.settings.outer;
+        let pace =
+            1.0 - (1.0 - FINAL_PACE) * (iteration.number() as f32 / outer.decay_updates as f32).min(1.0);
+        self.descent.adam.learning_rate = pace * outer.learning_rate;
         let mut metrics = self.improve(&shards, iteration)?;
-        let floor = self.settings.outer.min_std.ln();
-        self.descent.weights[self.network.log_stds()]
+        let weights = &mut self.descent.weights;
+        weights[self.network.log_stds()]
             .iter_mut()
-            .for_each(|log_std| *log_std = log_std.max(floor));
+            .for_each(|log_std| *log_std = log_std.max(outer.min_std.ln()));
+        weights[self.network.memory_weights()]
+            .iter_mut()
+            .for_each(|weight| *weight *= 1.0 - pace * outer.memory_decay);
         metrics.push(("difficulty", self.difficulties.mean()));
         Ok(metrics)
     }
@@ -67,8 +74,6 @@ impl Teacher {
     /// PPO, where each Adam step takes an equal share of every shard's samples.
     fn improve(&mut self, shards: &[Samples], iteration: &Iteration<'_>) -> Result<Metrics> {
         let (outer, executor) = (self.settings.outer, iteration.executor());
-        let progress = (iteration.number() as f32 / outer.decay_updates as f32).min(1.0);
-        self.descent.adam.learning_rate = outer.learning_rate * (1.0 - (1.0 - FINAL_RATE) * progress);
         let total: usize = executor.gather(shards.iter().map(Samples::len).collect())?.into_iter().sum();
         let objective =
             Objective { clip: outer.clip, value_weight: VALUE_WEIGHT, entropy_weight: outer.entropy_weight };
@@ -100,8 +105,7 @@ impl Teacher {
         let (TeacherSettings { practice, outer, .. }, network) = (&self.settings, &self.network);
         let (policy, weights) = (network.policy(&self.descent.weights)?, &self.descent.weights[..]);
         let lived = iteration.live_with_task(|task, environment, purpose, seed| {
-            let (teacher, plan) =
-                ((policy.clone(), &network.features), (practice, self.difficulties.of(task)));
+            let (teacher, plan) = ((network, policy.clone()), (practice, self.difficulties.of(task)));
             practice::visit(teacher, plan, environment, purpose.exploration(seed))
         })?;
         let successes = lived.iter().map(|lived| success(&lived.lifetime.adaptation[0].outcome.episodes));

@@ -84,7 +84,7 @@ impl Policy for Performer<'_> {
 
 /// Lets the teacher act for a few episodes. Each is one batch of the lifetime.
 pub(super) fn visit(
-    (policy, features): (FrozenActor, &Features),
+    (network, policy): (&Network, FrozenActor),
     (settings, difficulty): (&PracticeSettings, f32),
     environment: &mut dyn Environment,
     seed: Seed,
@@ -97,9 +97,9 @@ pub(super) fn visit(
             .map(|largest| difficulty * largest * rng.random_range(-1.0..=1.0))
             .collect(),
         settings,
-        features,
+        features: &network.features,
         policy,
-        memory: Memory::default(),
+        memory: network.memory.clone(),
         decisions: Decisions::default(),
         seen: Vec::new(),
         held: vec![0.0; environment.spec().action_size],

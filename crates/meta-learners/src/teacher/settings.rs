@@ -1,5 +1,5 @@
 use metarl_core::{Result, check};
-use metarl_nn::check_hidden;
+use metarl_nn::{MAX_WIDTH, check_hidden};
 use metarl_policy_gradient::MAX_EPOCHS;
 use serde::{Deserialize, Serialize};
 
@@ -29,23 +29,26 @@ impl TeacherSettings {
     }
 }
 
-/// The layers of a teacher.
+/// The sizes of a teacher.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct TeacherShape {
     /// The hidden layers of its policy, and of the critic that trains it.
     pub hidden: Vec<usize>,
+    /// How many of the first features it remembers of a success or a failure, if there are that many.
+    pub remembered: usize,
 }
 
 impl Default for TeacherShape {
     fn default() -> Self {
-        Self { hidden: vec![64, 64] }
+        Self { hidden: vec![64, 64], remembered: 8 }
     }
 }
 
 impl TeacherShape {
-    fn check(&self) -> Result<()> {
-        check_hidden("hidden", &self.hidden)
+    pub(super) fn check(&self) -> Result<()> {
+        check_hidden("hidden", &self.hidden)?;
+        check::within("remembered", self.remembered, 1..=MAX_WIDTH)
     }
 }
 
@@ -117,6 +120,9 @@ pub struct TeacherPpoSettings {
     pub entropy_weight: f32,
     /// After each update, the policy's standard deviations are raised to this if they are below it.
     pub min_std: f32,
+    /// The share that the weights which read the memory lose at each update, falling as the step size does.
+    /// Left alone they gather noise, which spoils a precise skill as soon as anything is remembered.
+    pub memory_decay: f32,
     /// γ, from one held action to the next.
     pub discount: f32,
     /// λ, likewise.
@@ -134,6 +140,7 @@ impl Default for TeacherPpoSettings {
             clip: 0.2,
             entropy_weight: 0.007,
             min_std: 0.0,
+            memory_decay: 0.02,
             discount: 0.985,
             trace_decay: 0.9,
         }
@@ -150,6 +157,7 @@ impl TeacherPpoSettings {
         check::limit("clip", self.clip)?;
         check::fraction("entropy_weight", self.entropy_weight)?;
         check::fraction("min_std", self.min_std)?;
+        check::fraction("memory_decay", self.memory_decay)?;
         check::fraction("discount", self.discount)?;
         check::fraction("trace_decay", self.trace_decay)
     }

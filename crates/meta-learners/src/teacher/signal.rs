@@ -29,7 +29,7 @@ impl TeacherSignal {
             spec: network.spec,
             features: network.features.clone(),
             policy: network.policy(weights)?,
-            memory: Memory::default(),
+            memory: network.memory.clone(),
             remembers: !purpose.has(Control::NoMemory),
             seen: Vec::new(),
             input: Vec::new(),
@@ -53,7 +53,7 @@ impl TeacherSignal {
     }
 
     pub(crate) fn reset(&mut self) {
-        self.memory = Memory::default();
+        self.memory.forget();
     }
 
     fn note(&mut self, observation: &[f32], sparse_reward: f32) -> Result<()> {

@@ -13,6 +13,8 @@ use crate::{Benchmark, Method, MethodSettings, SignalChoice};
 /// In decimetres: of the hand, which moves the whole scene; of the fingers; of the object from the hand.
 /// Then of the object's quaternion, which would otherwise name the problem.
 const META_WORLD_OFFSETS: [f32; 11] = [0.2, 0.2, 0.2, 0.0, 2.0, 2.0, 1.0, 2.0, 2.0, 2.0, 2.0];
+/// The hand, the fingers and the object's position.
+const META_WORLD_REMEMBERED: usize = 7;
 
 /// Eight episodes of adaptation, with an update after each. The teacher trains for `updates`, if given.
 pub(super) fn meta_world(
@@ -25,7 +27,7 @@ pub(super) fn meta_world(
         if benchmark.has_one_problem() { (64, 150, 3) } else { (128, 800, 2) };
     let updates = updates.unwrap_or(usual_updates);
     let teacher = TeacherSettings {
-        teacher: TeacherShape { hidden: vec![width; 2] },
+        teacher: TeacherShape { hidden: vec![width; 2], remembered: META_WORLD_REMEMBERED },
         practice: PracticeSettings { episodes, offsets: META_WORLD_OFFSETS.into(), ..Default::default() },
         outer: TeacherPpoSettings { decay_updates: updates, ..Default::default() },
     };
@@ -44,7 +46,7 @@ pub(super) fn meta_world(
 pub(super) fn point_goal(method: Method, learner: Algorithm) -> Parts {
     let (updates, episodes) = (60, 8);
     let teacher = TeacherSettings {
-        teacher: TeacherShape { hidden: vec![16] },
+        teacher: TeacherShape { hidden: vec![16], ..Default::default() },
         practice: PracticeSettings { episodes, hold_steps: 1, drift_steps: 0, ..Default::default() },
         outer: TeacherPpoSettings {
             learning_rate: 0.003,
@@ -53,6 +55,7 @@ pub(super) fn point_goal(method: Method, learner: Algorithm) -> Parts {
             entropy_weight: 0.0,
             // One episode cannot search here, so only chance takes the next one elsewhere.
             min_std: 0.8,
+            memory_decay: 0.0,
             ..Default::default()
         },
     };
@@ -119,11 +122,10 @@ fn gentle_learner(learner: Algorithm, hidden: Vec<usize>) -> LearnerSettings {
     match learner {
         Algorithm::Ppo => LearnerSettings::Ppo(PpoSettings {
             hidden,
-            learning_rate: 1e-3,
+            learning_rate: 5e-4,
             // The signal alone would shrink the noise that the start searches with.
             entropy_weight: 0.3,
-            clip: 0.5,
-            epochs: 16,
+            clip: 0.3,
             ..Default::default()
         }),
         Algorithm::Trpo => LearnerSettings::Trpo(TrpoSettings { hidden, max_kl: 0.1, ..Default::default() }),
