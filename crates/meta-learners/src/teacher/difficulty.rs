@@ -24,8 +24,11 @@ impl Difficulties {
         mean(self.0.values().copied())
     }
 
+    /// `success` is NaN after an update in which no visit to the problem had offsets.
     pub(super) fn adjust(&mut self, problem: &str, success: f64, target: f32) {
         let difficulty = self.0.entry(problem.into()).or_default();
-        *difficulty = (*difficulty + RATE * (success - f64::from(target))).clamp(0.0, 1.0);
+        if !success.is_nan() {
+            *difficulty = (*difficulty + RATE * (success - f64::from(target))).clamp(0.0, 1.0);
+        }
     }
 }

@@ -4,15 +4,17 @@ use metarl_core::statistics::{mean, standard_deviation};
 use metarl_core::{Features, PolicyWeights, Seed, Spec, check};
 use metarl_nn::Tape;
 use metarl_policy_gradient::{Gae, LossTerms, Objective, Samples};
+use rand::RngExt;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
 use super::difficulty::Difficulties;
 use super::network::Network;
+use super::practice::Visit;
 use super::{TeacherSettings, TeacherSignal, practice};
 use crate::descent::{self, Descent};
 use crate::lifetime::success;
-use crate::{Archive, Iteration, Metrics, Purpose, Result};
+use crate::{Archive, Iteration, Lived, Metrics, Purpose, Result};
 
 const VALUE_WEIGHT: f32 = 0.25;
 /// What is left of the learning rate once it has decayed.
@@ -105,12 +107,16 @@ impl Teacher {
         let (TeacherSettings { practice, outer, .. }, network) = (&self.settings, &self.network);
         let (policy, weights) = (network.policy(&self.descent.weights)?, &self.descent.weights[..]);
         let lived = iteration.live_with_task(|task, environment, purpose, seed| {
-            let (teacher, plan) = ((network, policy.clone()), (practice, self.difficulties.of(task)));
-            practice::visit(teacher, plan, environment, purpose.exploration(seed))
+            let seed = purpose.exploration(seed);
+            let is_offset = seed.named("offset").rng().random_bool(practice.offset_share.into());
+            let difficulty = is_offset.then(|| self.difficulties.of(task));
+            practice::visit((network, policy.clone()), (practice, difficulty), environment, seed)
         })?;
-        let successes = lived.iter().map(|lived| success(&lived.lifetime.adaptation[0].outcome.episodes));
-        for (problem, successes) in by_problem(iteration, successes.collect())? {
-            self.difficulties.adjust(problem, mean(successes), practice.target_success);
+        let trial = |lived: &Lived<Visit>| {
+            lived.record.is_offset.then(|| success(&lived.lifetime.adaptation[0].outcome.episodes))
+        };
+        for (problem, trials) in by_problem(iteration, lived.iter().map(trial).collect())? {
+            self.difficulties.adjust(problem, mean(trials.into_iter().flatten()), practice.target_success);
         }
         // Success after the environment's own time limit would not count.
         let bootstrap = practice.episode_steps < network.spec.episode_steps;

@@ -10,9 +10,16 @@ use super::memory::Memory;
 use super::network::{Network, PROBLEM_CODE_SIZE};
 use crate::{Batch, Lifetime, Lived, Result};
 
+/// What is kept of a visit, besides its steps.
+#[derive(Debug)]
+pub(super) struct Visit {
+    pub(super) is_offset: bool,
+    episodes: Vec<Decisions>,
+}
+
 /// The teacher's choices in one episode. Each holds until the next one.
 #[derive(Debug, Default)]
-pub(super) struct Decisions {
+struct Decisions {
     /// The step of the episode at which each was made.
     steps: Vec<usize>,
     /// The teacher's input at each, and then at the episode's end.
@@ -83,18 +90,21 @@ impl Policy for Performer<'_> {
 }
 
 /// Lets the teacher act for a few episodes. Each is one batch of the lifetime.
+///
+/// With a `difficulty`, the visit has that share of the largest offsets.
 pub(super) fn visit(
     (network, policy): (&Network, FrozenActor),
-    (settings, difficulty): (&PracticeSettings, f32),
+    (settings, difficulty): (&PracticeSettings, Option<f32>),
     environment: &mut dyn Environment,
     seed: Seed,
-) -> Result<(Lifetime, Vec<Decisions>)> {
+) -> Result<(Lifetime, Visit)> {
     let (mut rng, mut decisions) = (seed.rng(), Vec::new());
+    let scale = difficulty.unwrap_or(0.0);
     let mut performer = Performer {
         offsets: settings
             .offsets
             .iter()
-            .map(|largest| difficulty * largest * rng.random_range(-1.0..=1.0))
+            .map(|largest| scale * largest * rng.random_range(-1.0..=1.0))
             .collect(),
         settings,
         features: &network.features,
@@ -119,7 +129,10 @@ pub(super) fn visit(
     };
     let adaptation = (1..settings.episodes).map(|_| episode()).collect::<Result<_>>()?;
     let last = episode()?;
-    Ok((Lifetime { adaptation, last, before: Vec::new(), mean_action: Vec::new(), policy: None }, decisions))
+    Ok((
+        Lifetime { adaptation, last, before: Vec::new(), mean_action: Vec::new(), policy: None },
+        Visit { is_offset: difficulty.is_some(), episodes: decisions },
+    ))
 }
 
 /// Turns a visit's decisions into samples.
@@ -129,7 +142,7 @@ pub(super) fn visit(
 /// objective is the usual one with success as a state that lasts. But credit arrives at once, and asinh
 /// keeps the tiny rewards far from the goal from drowning.
 pub(super) fn samples(
-    lived: &Lived<Vec<Decisions>>,
+    lived: &Lived<Visit>,
     problem: &str,
     (network, weights): (&Network, &[f32]),
     (gae, success_bonus): (Gae, f32),
@@ -137,7 +150,8 @@ pub(super) fn samples(
     let (mut critic, mut code_rng) = (network.critic.freeze(weights)?, Seed(0).named(problem).rng());
     let code: [f32; PROBLEM_CODE_SIZE] = std::array::from_fn(|_| code_rng.random_range(-1.0..=1.0));
     let (mut later_rewards, mut episodes) = (&lived.rewards[..], Vec::new());
-    for (Batch { trajectory, outcome, .. }, decisions) in lived.lifetime.batches().zip(&lived.record) {
+    for (Batch { trajectory, outcome, .. }, decisions) in lived.lifetime.batches().zip(&lived.record.episodes)
+    {
         let rewards;
         (rewards, later_rewards) = later_rewards.split_at(trajectory.len());
         let Some(last) = decisions.steps.len().checked_sub(1) else { continue };

@@ -68,7 +68,9 @@ pub struct PracticeSettings {
     /// For each of the first features, the largest random offset that it gets throughout a visit. Offsets
     /// keep the teacher from learning the few training tasks by heart, and make it search.
     pub offsets: Vec<f32>,
-    /// A problem's offsets start at 0, and grow while more of its first episodes than this succeed.
+    /// The share of visits that get them. The others keep a teacher trusting what it sees.
+    pub offset_share: f32,
+    /// A problem's offsets start at 0, and grow while more than this of their visits' first episodes succeed.
     pub target_success: f32,
     /// What a success is worth, beside the rise of asinh(shaped reward) on the way there.
     pub success_bonus: f32,
@@ -82,6 +84,7 @@ impl Default for PracticeSettings {
             hold_steps: 2,
             drift_steps: 20,
             offsets: Vec::new(),
+            offset_share: 0.5,
             target_success: 0.7,
             success_bonus: 3.0,
         }
@@ -95,6 +98,7 @@ impl PracticeSettings {
         check::within("hold_steps", self.hold_steps, 1..=MAX_STEPS)?;
         check::within("drift_steps", self.drift_steps, 0..=self.episode_steps - 1)?;
         self.offsets.iter().try_for_each(|&offset| check::within("offsets", offset, 0.0..=MAX_AMOUNT))?;
+        check::fraction("offset_share", self.offset_share)?;
         check::fraction("target_success", self.target_success)?;
         check::within("success_bonus", self.success_bonus, 0.0..=MAX_AMOUNT)
     }

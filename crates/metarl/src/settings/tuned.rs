@@ -23,12 +23,17 @@ pub(super) fn meta_world(
     learner: Algorithm,
     updates: Option<usize>,
 ) -> Parts {
-    let (width, usual_updates, episodes) =
-        if benchmark.has_one_problem() { (64, 150, 3) } else { (128, 800, 2) };
+    let (width, usual_updates, episodes, offset_share) =
+        if benchmark.has_one_problem() { (64, 120, 3, 0.5) } else { (128, 800, 2, 1.0) };
     let updates = updates.unwrap_or(usual_updates);
     let teacher = TeacherSettings {
         teacher: TeacherShape { hidden: vec![width; 2], remembered: META_WORLD_REMEMBERED },
-        practice: PracticeSettings { episodes, offsets: META_WORLD_OFFSETS.into(), ..Default::default() },
+        practice: PracticeSettings {
+            episodes,
+            offsets: META_WORLD_OFFSETS.into(),
+            offset_share,
+            ..Default::default()
+        },
         outer: TeacherPpoSettings { decay_updates: updates, ..Default::default() },
     };
     let inner = match method {
