@@ -30,6 +30,7 @@ mod pilco_run;
 mod report;
 mod run;
 mod settings;
+mod text_file;
 mod transfer_run;
 
 pub use benchmark::Benchmark;
@@ -52,4 +53,6 @@ pub use run::Run;
 pub use settings::{
     BenchmarkSettings, FeatureSet, Method, MethodSettings, Preset, Settings, SignalChoice, TaughtSettings,
 };
+#[doc(hidden)]
+pub use text_file::read_text;
 pub use transfer_run::{TransferResults, TransferRun, TransferSettings};

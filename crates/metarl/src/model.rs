@@ -1,6 +1,8 @@
 use std::path::Path;
 
-use metarl_core::{Advantages, Feedback, LearnerFactory, Rewards, Seed, Task, VisibleReward, named_enum};
+use metarl_core::{
+    Advantages, Feedback, LearnerFactory, Rewards, Seed, Task, TaskDistribution, VisibleReward, named_enum,
+};
 use metarl_meta_learners::{
     Adaptation, Archive, Evaluation, EvaluationSettings, Executor, FixedSignal, Fomaml, InitAndSignal,
     Lifetime, MetaLearner, Rl2, RunFolder, SignalLearner, TeacherLearner, evaluate,
@@ -66,6 +68,7 @@ impl Settings {
 pub struct Model {
     settings: Settings,
     method: Box<dyn Adaptation>,
+    family: Box<dyn TaskDistribution>,
 }
 
 impl Model {
@@ -76,7 +79,7 @@ impl Model {
         let mut learner = settings.meta_learner()?;
         let file = if weights == Weights::Best { RunFolder::BEST } else { RunFolder::LATEST };
         learner.load_model(&Archive::load(folder.join(file))?)?;
-        Ok(Self { settings, method: learner })
+        Ok(Self { family: settings.benchmark.family()?, settings, method: learner })
     }
 
     /// A baseline, such as one of [`Settings::baselines`].
@@ -91,7 +94,11 @@ impl Model {
             return Err(Error::setting("method", reason));
         };
         let learner = settings.features.features().before(inner.clone());
-        Ok(Self { method: Box::new(FixedSignal::new(VisibleReward, settings.lifetime, learner)), settings })
+        Ok(Self {
+            method: Box::new(FixedSignal::new(VisibleReward, settings.lifetime, learner)),
+            family: settings.benchmark.family()?,
+            settings,
+        })
     }
 
     /// Its settings, overrides included.
@@ -104,6 +111,11 @@ impl Model {
         &*self.method
     }
 
+    /// Its benchmark's tasks.
+    pub fn family(&self) -> &dyn TaskDistribution {
+        &*self.family
+    }
+
     /// Scores it on its benchmark. See [`evaluate`].
     pub fn evaluate(
         &self,
@@ -111,6 +123,6 @@ impl Model {
         executor: &Executor,
         observer: &(dyn Fn(usize, &Task, Lifetime) + Sync),
     ) -> Result<Evaluation> {
-        Ok(evaluate(self.method(), &*self.settings.benchmark.family()?, settings, executor, observer)?)
+        Ok(evaluate(self.method(), self.family(), settings, executor, observer)?)
     }
 }

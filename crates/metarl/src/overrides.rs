@@ -1,5 +1,3 @@
-use std::fs::File;
-use std::io::Read;
 use std::path::Path;
 
 use metarl_core::names::find;
@@ -7,9 +5,9 @@ use serde::de::DeserializeOwned;
 use toml::{Table, Value};
 
 use crate::config::FORMAT;
-use crate::{Error, Result};
+use crate::{Error, Result, read_text};
 
-const MAX_FILE_BYTES: u64 = 1 << 20;
+const MAX_FILE_MIB: u64 = 1;
 
 /// Changes to some settings, in layers: each goes over the one before.
 #[derive(Debug, Clone, Default, PartialEq)]
@@ -35,11 +33,8 @@ impl Layer {
 impl Overrides {
     /// Adds a TOML file, which may hold any of the keys of a `config.toml`.
     pub fn file(mut self, path: impl AsRef<Path>) -> Result<Self> {
-        let (path, mut text) = (path.as_ref(), String::new());
-        let read = File::open(path).and_then(|file| file.take(MAX_FILE_BYTES + 1).read_to_string(&mut text));
-        if read.map_err(|error| Error::path(path, error))? as u64 > MAX_FILE_BYTES {
-            return Err(Error::path(path, "a settings file may have at most 1 MiB"));
-        }
+        let path = path.as_ref();
+        let text = read_text(path, MAX_FILE_MIB)?;
         let layer = Layer::new(flatten(text.parse::<Table>().map_err(|error| Error::path(path, error))?));
         if let Some(format) = layer.get::<i64>("format")?.filter(|&format| format != FORMAT) {
             return Err(Error::path(

@@ -6,6 +6,8 @@ use std::fs;
 use std::process::{Child, Command, Stdio};
 use std::time::{Duration, Instant};
 
+use metarl::core::Seed;
+use rand::RngExt;
 use support::{Folder, assert_fails, result};
 
 const SMALL: &str = "--benchmark point-goal --preset quick --set outer.lifetimes=8 --set test_runs=0";
@@ -54,6 +56,41 @@ fn every_method_gives_the_same_bytes_on_any_threads_and_after_a_kill() {
         folder.text(&format!("train {method} {SMALL} --updates {total} --seed 1 --out other"));
         assert_ne!(folder.read("other/model.safetensors"), folder.read("killed/model.safetensors"));
     }
+}
+
+#[test]
+fn fifty_kills_at_random_moments_lose_nothing() {
+    let (folder, mut rng) = (Folder::new(), Seed(0).rng());
+    let mut child = start_training(&folder, "init-and-signal", "killed");
+    for _ in 0..50 {
+        std::thread::sleep(Duration::from_micros(rng.random_range(0..60_000)));
+        assert!(child.try_wait().unwrap().is_none(), "resuming failed: {:?}", child.wait_with_output());
+        child.kill().unwrap();
+        child.wait().unwrap();
+        child = folder.metarl("resume killed").stderr(Stdio::piped()).spawn().unwrap();
+    }
+    child.kill().unwrap();
+    child.wait().unwrap();
+    let total = updates(&folder, "killed") + 1;
+    folder.text(&format!("resume killed --updates {total}"));
+    folder.text(&format!("train init-and-signal {SMALL} --updates {total} --out whole"));
+    assert!(contents(&folder, "killed") == contents(&folder, "whole"));
+}
+
+#[test]
+fn a_write_that_finds_no_room_names_its_file_and_loses_nothing() {
+    let folder = Folder::new();
+    folder.text(&format!("train rl2 {SMALL} --updates 2 --out run"));
+    let saved = folder.read("run/checkpoint.safetensors");
+    // Files may then have 8 blocks, which the settings fit in and a checkpoint does not.
+    let cramped =
+        format!("trap '' XFSZ; ulimit -f 8; exec '{}' resume run --updates 4", env!("CARGO_BIN_EXE_metarl"));
+    let output = Command::new("sh").args(["-c", &cramped]).current_dir(folder.path("")).output().unwrap();
+    assert_fails(output, 1, "cannot write run/checkpoint.safetensors");
+    assert!(folder.read("run/checkpoint.safetensors") == saved);
+    folder.text("resume run --updates 4");
+    folder.text(&format!("train rl2 {SMALL} --updates 4 --out whole"));
+    assert!(contents(&folder, "run") == contents(&folder, "whole"));
 }
 
 #[test]

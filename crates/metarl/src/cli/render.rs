@@ -1,10 +1,10 @@
-use std::fs;
+use std::io::Write;
 use std::path::{Path, PathBuf};
 
 use metarl::{Overrides, Weights};
 use metarl_core::{Seed, Split, TaskDistribution};
 use metarl_envs_metaworld::{Benchmark, Clip, Goal, Problem, Renderer, SPEC, Suite, Variation};
-use metarl_meta_learners::Purpose;
+use metarl_meta_learners::{Purpose, write_atomically};
 
 use super::failure::{Failure, Result};
 use super::options::SettingsOptions;
@@ -103,13 +103,10 @@ fn clip_steps(first_success: Option<usize>) -> usize {
     first_success.map_or(SPEC.episode_steps, |step| step + STEPS_AFTER_SUCCESS)
 }
 
-/// Draws in memory first, so that a failure leaves an earlier file as it was.
 fn write_gif(args: &Args, variation: Variation, clips: &[Clip]) -> Result<()> {
     let mut gif = Vec::new();
     Renderer::new(variation, args.width, args.width / 4 * 3)?.write_gif(clips, &mut gif)?;
-    let path = args.out.display();
-    fs::write(&args.out, gif)
-        .map_err(|error| Failure::bad_input(format_args!("cannot write {path}: {error}")))?;
-    output::note(format_args!("wrote {path}"));
+    write_atomically(&args.out, |file| file.write_all(&gif))?;
+    output::note(format_args!("wrote {}", args.out.display()));
     Ok(())
 }

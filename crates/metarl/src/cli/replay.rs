@@ -1,6 +1,4 @@
-use std::fs::File;
-use std::io::Read;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use metarl_envs_metaworld::{Goal, MetaWorld, Problem, SPEC, Variation};
 
@@ -9,7 +7,7 @@ use super::output;
 use super::threads::Threads;
 
 /// Many times the size of a whole episode, however it is laid out.
-const MAX_FILE_BYTES: u64 = 4 << 20;
+const MAX_FILE_MIB: u64 = 4;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -42,7 +40,7 @@ struct Trace {
 
 pub fn run(args: &Args) -> Result<()> {
     args.threads.start()?;
-    let (variation, recording) = read(&args.file)
+    let (variation, recording) = parse(&metarl::read_text(&args.file, MAX_FILE_MIB)?)
         .map_err(|error| Failure::bad_input(format_args!("{}: {error}", args.file.display())))?;
     let mut environment =
         MetaWorld::new(variation, if recording.goal_visible { Goal::Visible } else { Goal::Hidden })?;
@@ -68,15 +66,10 @@ pub fn run(args: &Args) -> Result<()> {
 }
 
 /// Reads a recording and checks all of it, before any simulation.
-fn read(path: &Path) -> std::result::Result<(Variation, Recording), Box<dyn std::error::Error>> {
-    let mut text = String::new();
-    if File::open(path)?.take(MAX_FILE_BYTES + 1).read_to_string(&mut text)? as u64 > MAX_FILE_BYTES {
-        return Err(format!("the file is larger than {} MiB", MAX_FILE_BYTES >> 20).into());
-    }
-    let recording: Recording =
-        serde_json::from_str(text.trim_start_matches('\u{feff}')).map_err(|error| {
-            if error.is_data() { error.to_string() } else { format!("not valid JSON: {error}") }
-        })?;
+fn parse(text: &str) -> std::result::Result<(Variation, Recording), Box<dyn std::error::Error>> {
+    let recording: Recording = serde_json::from_str(text).map_err(|error| {
+        if error.is_data() { error.to_string() } else { format!("not valid JSON: {error}") }
+    })?;
     let steps = recording.actions.len();
     if steps > SPEC.episode_steps {
         return Err(

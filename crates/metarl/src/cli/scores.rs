@@ -9,7 +9,7 @@ use super::output;
 use super::progress::Progress;
 
 pub fn lifetime_count(model: &Model, tasks: &EvaluationSettings) -> Result<usize> {
-    Ok(tasks.select(&*model.settings().benchmark.family()?)?.len() * tasks.runs)
+    Ok(tasks.select(model.family())?.len() * tasks.runs)
 }
 
 pub fn measure(

@@ -77,11 +77,11 @@ pub fn drive(mut run: Run, executor: &Executor) -> Result<()> {
     if settings.test_runs == 0 {
         return Ok(());
     }
+    let model = Model::open(run.path(), Weights::Best, &Overrides::default())?;
     // Multi-task benchmarks have no test split.
-    let has_test = !settings.benchmark.family()?.tasks(Split::Test).is_empty();
+    let has_test = !model.family().tasks(Split::Test).is_empty();
     let split = if has_test { Split::Test } else { Split::Validation };
     let tasks = EvaluationSettings { split, runs: settings.test_runs, ..Default::default() };
-    let model = Model::open(run.path(), Weights::Best, &Overrides::default())?;
     let own = scores::measure(&model, &tasks, executor, &|_, _, _| {})?;
     scores::print(&model, &tasks, &own, &scores::measure_baselines(&model, &tasks, executor)?)
 }

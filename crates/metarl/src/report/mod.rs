@@ -89,8 +89,8 @@ impl Report {
         ) {
             return Ok(Vec::new());
         }
-        let family = model.settings().benchmark.family()?;
-        let mut environment = family.build(&self.tasks.select(&*family)?[0].1)?;
+        let family = model.family();
+        let mut environment = family.build(&self.tasks.select(family)?[0].1)?;
         Ok(group::last_taught_episode(&model.method().live(
             &mut *environment,
             Purpose::Evaluate(None),
