@@ -1,6 +1,9 @@
 //! The presets are what they claim. The long runs need `cargo test --release -- --ignored --nocapture`.
 #![expect(clippy::print_stdout, reason = "the long runs report what they measured")]
 
+use std::fs;
+use std::path::{Path, PathBuf};
+
 use metarl::core::statistics::mean;
 use metarl::core::{Environment, Learner, Mode, Reward, Rollout, Seed, Split, TaskMixture};
 use metarl::meta_learners::{Evaluation, EvaluationSettings, Executor};
@@ -102,6 +105,25 @@ fn on_door_close_the_intrinsic_reward_doubles_the_shaped_one() -> Result<()> {
     for seed in ["seed=0", "seed=1", "seed=2"] {
         let [own, _, shaped] = quick(Method::IntrinsicReward, "ML1:door-close", &[seed], 1)?;
         assert!(own.sampled.success >= (2.0 * shaped.sampled.success).max(0.7));
+    }
+    Ok(())
+}
+
+#[test]
+fn every_shipped_model_opens_with_its_preset_unchanged() -> Result<()> {
+    let children = |folder: PathBuf| {
+        fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path()).filter(|path| path.is_dir())
+    };
+    let models: Vec<_> = children(Path::new(env!("CARGO_MANIFEST_DIR")).join("../models"))
+        .flat_map(children)
+        .flat_map(children)
+        .collect();
+    assert!(!models.is_empty());
+    for folder in models {
+        let model = Model::open(&folder, Weights::Best, &Overrides::default())?;
+        let Settings { preset, method, benchmark, .. } = model.settings();
+        let unchanged = Settings::preset(*preset, method.name(), benchmark.name, Algorithm::Ppo)?;
+        assert_eq!(*model.settings(), unchanged, "{}", folder.display());
     }
     Ok(())
 }
