@@ -22,10 +22,16 @@ named_enum! {
     pub enum Rotorcraft as "rotorcraft" {
         /// 1 kg, with independent controls.
         Quadcopter = "quadcopter",
-        /// 1.5 kg. Its collective disturbs the yaw, and its tail rotor pushes it sideways.
+        /// The trainer without its flybar, and with more authority. Its rotor answers the cyclic late, which
+        /// mixes roll with pitch, and flaps away from the airflow, which makes hovering unstable.
         Helicopter = "helicopter",
+        /// A docile helicopter of 1.5 kg. Its collective disturbs the yaw, and its tail rotor pushes it sideways.
+        Trainer = "trainer",
     }
 }
+
+/// A force and a torque.
+type Wrench = ([f64; 3], [f64; 3]);
 
 struct Body {
     mass: f64,
@@ -35,34 +41,60 @@ struct Body {
     spin_damping: f64,
 }
 
+/// How a helicopter's rotors answer its controls and its motion.
+struct Rotors {
+    /// The share of the weight that full collective adds to the thrust.
+    collective: f64,
+    /// The disc's tilt at full cyclic, in radians.
+    cyclic: f64,
+    /// The angle about the mast by which that tilt lags the cyclic.
+    phase_lag: f64,
+    /// The disc's tilt away from the airflow, in radians for each m/s.
+    flapback: f64,
+    /// The tail rotor's force at full pedal, in newtons.
+    pedal: f64,
+}
+
+impl Rotors {
+    /// Their force and torque, in the body's frame like the `airspeed`.
+    fn wrench(&self, weight: f64, airspeed: [f64; 3], &[collective, roll, pitch, yaw]: &[f64; 4]) -> Wrench {
+        let thrust = weight * (1.0 + self.collective * collective);
+        let [roll, pitch, _] = rotate([roll, pitch, 0.0], 2, self.phase_lag);
+        let rightward = thrust * self.cyclic * roll + thrust * self.flapback * airspeed[1];
+        let forward = thrust * self.cyclic * pitch - thrust * self.flapback * airspeed[0];
+        let tail = weight * ROTOR_DRAG / TAIL_LENGTH - self.pedal * yaw;
+        let torque = [HUB_HEIGHT * rightward, HUB_HEIGHT * forward, ROTOR_DRAG * thrust - TAIL_LENGTH * tail];
+        ([forward, tail - rightward, thrust], torque)
+    }
+}
+
 impl Rotorcraft {
     fn body(self) -> Body {
         match self {
             Self::Quadcopter => {
                 Body { mass: 1.0, inertia: [0.01, 0.01, 0.02], drag: 0.3, spin_damping: 0.05 }
             }
-            Self::Helicopter => {
-                Body { mass: 1.5, inertia: [0.02, 0.04, 0.03], drag: 0.4, spin_damping: 0.12 }
-            }
+            Self::Helicopter => Body { spin_damping: 0.02, ..Self::Trainer.body() },
+            Self::Trainer => Body { mass: 1.5, inertia: [0.02, 0.04, 0.03], drag: 0.4, spin_damping: 0.12 },
         }
     }
 
-    /// The rotors' force and torque, in the body's frame.
-    fn wrench(self, &[collective, roll, pitch, yaw]: &[f64; 4]) -> ([f64; 3], [f64; 3]) {
+    /// The rotors' force and torque, in the body's frame like the `airspeed`.
+    fn wrench(self, airspeed: [f64; 3], control: &[f64; 4]) -> Wrench {
         let weight = self.body().mass * GRAVITY;
-        match self {
+        let rotors = match self {
             Self::Quadcopter => {
-                ([0.0, 0.0, weight * (1.0 + 0.4 * collective)], [roll, pitch, yaw].map(|u| 0.04 * u))
+                let &[collective, roll, pitch, yaw] = control;
+                return ([0.0, 0.0, weight * (1.0 + 0.4 * collective)], [roll, pitch, yaw].map(|u| 0.04 * u));
             }
             Self::Helicopter => {
-                let thrust = weight * (1.0 + 0.3 * collective);
-                let [rightward, forward] = [roll, pitch].map(|cyclic| thrust * 0.03 * cyclic);
-                let tail = weight * ROTOR_DRAG / TAIL_LENGTH - 0.2 * yaw;
-                let torque =
-                    [HUB_HEIGHT * rightward, HUB_HEIGHT * forward, ROTOR_DRAG * thrust - TAIL_LENGTH * tail];
-                ([forward, tail - rightward, thrust], torque)
+                Rotors { collective: 0.6, cyclic: 0.15, phase_lag: 0.7, flapback: 0.03, pedal: 1.0 }
             }
-        }
+            Self::Trainer => {
+                Rotors { collective: 0.3, cyclic: 0.03, phase_lag: 0.0, flapback: 0.0, pedal: 0.2 }
+            }
+        };
+        rotors.wrench(weight, airspeed, control)
     }
 }
 
@@ -84,8 +116,9 @@ impl System for Rotorcraft {
 
     fn derivative(&self, state: Self::State, control: &Self::Control) -> Self::State {
         let [_, velocity, attitude, spin] = triples(state);
-        let (Body { mass, inertia, drag, spin_damping }, (force, torque)) =
-            (self.body(), self.wrench(control));
+        let Body { mass, inertia, drag, spin_damping } = self.body();
+        let airspeed = (0..3).rfold(velocity, |velocity, axis| rotate(velocity, axis, -attitude[axis]));
+        let (force, torque) = self.wrench(airspeed, control);
 
         let force = (0..3).fold(force, |force, axis| rotate(force, axis, attitude[axis]));
         let acceleration =
@@ -144,10 +177,24 @@ mod tests {
         assert_eq!(Rotorcraft::Quadcopter.derivative([0.0; 12], &[0.0; 4]), [0.0; 12]);
         let drift: [f64; 12] = from_fn(|index| if index == 4 { 0.05 * GRAVITY } else { 0.0 });
         assert_abs_diff_eq!(
-            Rotorcraft::Helicopter.derivative([0.0; 12], &[0.0; 4])[..],
+            Rotorcraft::Trainer.derivative([0.0; 12], &[0.0; 4])[..],
             drift[..],
             epsilon = 1e-12
         );
+    }
+
+    #[test]
+    fn the_helicopters_disc_lags_the_cyclic_and_flaps_away_from_the_airflow() {
+        let spin_rates = |state, control| triples(Rotorcraft::Helicopter.derivative(state, &control))[3];
+        let moment = HUB_HEIGHT * 1.5 * GRAVITY;
+        let (sin, cos) = 0.7f64.sin_cos();
+        let rolled = [moment * 0.15 * cos / 0.02, moment * 0.15 * sin / 0.04, 0.0];
+        assert_abs_diff_eq!(spin_rates([0.0; 12], [0.0, 1.0, 0.0, 0.0])[..], rolled[..], epsilon = 1e-12);
+
+        // Facing along y and flying that way at 2 m/s, it lifts its nose.
+        let flying = [0.0, 0.0, 0.0, 0.0, 2.0, 0.0, 0.0, 0.0, FRAC_PI_2, 0.0, 0.0, 0.0];
+        let lifted = [0.0, -moment * 0.03 * 2.0 / 0.04, 0.0];
+        assert_abs_diff_eq!(spin_rates(flying, [0.0; 4])[..], lifted[..], epsilon = 1e-12);
     }
 
     #[test]

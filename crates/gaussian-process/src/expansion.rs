@@ -18,7 +18,7 @@ pub(crate) struct Expansion {
 #[derive(Debug, Clone)]
 pub(crate) struct Variance {
     pub prior: f64,
-    reduction: DMatrix<f64>,
+    pub reduction: DMatrix<f64>,
     /// weights weightsᵀ − reduction, whose quadratic form in k is E f(x)² − prior.
     pub second_moment: Triangle,
 }
@@ -50,6 +50,11 @@ impl Expansion {
 
     pub fn without_variance(&self) -> Self {
         Self::new(self.centres.clone(), self.kernel.clone(), self.weights.clone())
+    }
+
+    pub fn with_variance_times(&self, factor: f64) -> Self {
+        let Some(Variance { prior, reduction, .. }) = &self.variance else { return self.clone() };
+        self.without_variance().with_variance(prior * factor, reduction * factor)
     }
 
     /// The mean at each row of `inputs`.

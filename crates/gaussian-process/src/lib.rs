@@ -20,6 +20,8 @@
 //!
 //! Outputs, and pairs of outputs, run on rayon's current thread pool. Results do not depend on its size.
 
+mod adaptation;
+mod compression;
 mod data;
 mod error;
 mod expansion;
@@ -37,6 +39,7 @@ mod process;
 mod simd;
 mod sparse;
 
+pub use adaptation::Adaptation;
 pub use data::Data;
 pub use error::{Error, MEMORY_LIMIT, Result};
 pub use fit::{FitSettings, fit_hyperparameters};

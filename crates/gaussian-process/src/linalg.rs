@@ -99,6 +99,26 @@ pub(crate) fn column_dots(a: &DMatrix<f64>, b: &DMatrix<f64>) -> DVector<f64> {
     DVector::from_fn(a.ncols(), |column, _| a.column(column).dot(&b.column(column)))
 }
 
+/// One step of Gauss–Jordan elimination in place, which gives its pivot if that is positive.
+///
+/// A step for each index inverts a positive definite matrix, and the pivots multiply to its determinant. For the
+/// few dimensions of an input, that is several times faster than a factorisation.
+pub(crate) fn eliminate(matrix: &mut DMatrix<f64>, index: usize) -> Option<f64> {
+    let size = matrix.nrows();
+    let (before, rest) = matrix.as_mut_slice().split_at_mut(index * size);
+    let (own, after) = rest.split_at_mut(size);
+    let pivot = Some(own[index]).filter(|&pivot| pivot > 0.0)?;
+    let inverse = pivot.recip();
+    for column in before.chunks_exact_mut(size).chain(after.chunks_exact_mut(size)) {
+        let share = column[index] * inverse;
+        column.iter_mut().zip(&*own).for_each(|(value, own)| *value -= share * own);
+        column[index] = share;
+    }
+    own.iter_mut().for_each(|value| *value *= -inverse);
+    own[index] = inverse;
+    Some(pivot)
+}
+
 /// The factor L of a matrix L Lᵀ. Only lower triangles are read or written.
 pub(crate) struct Cholesky(DMatrix<f64>);
 

@@ -3,6 +3,7 @@ use std::sync::Arc;
 use nalgebra::{DMatrix, DVector};
 use rand::{Rng, RngExt};
 use rand_distr::StandardNormal;
+use rayon::prelude::*;
 
 use crate::linalg::{Cholesky, product};
 use crate::{Error, Expansion, Result};
@@ -19,6 +20,7 @@ pub struct KernelModel {
     pub(crate) terms: Vec<Term>,
     inputs: usize,
     outputs: usize,
+    pub(crate) linear_correlations: bool,
 }
 
 /// An expansion, and the output that it adds to.
@@ -42,7 +44,8 @@ impl KernelModel {
     pub(crate) fn new(expansions: Vec<Expansion>) -> Self {
         let (inputs, outputs) = (expansions[0].centres.ncols(), expansions.len());
         let term = |(output, expansion)| Term { output, expansion: Arc::new(expansion) };
-        Self { terms: expansions.into_iter().enumerate().map(term).collect(), inputs, outputs }
+        let terms = expansions.into_iter().enumerate().map(term).collect();
+        Self { terms, inputs, outputs, linear_correlations: false }
     }
 
     /// The number of inputs, D.
@@ -62,14 +65,49 @@ impl KernelModel {
         Self { terms: self.terms.iter().map(certain).collect(), ..*self }
     }
 
+    /// The centres of all its expansions together. [`propagate`](Self::propagate) takes time in their square.
+    pub fn centres(&self) -> usize {
+        self.terms.iter().map(|term| term.expansion.weights.len()).sum()
+    }
+
+    /// Nearly the same posterior on fewer centres, chosen for each expansion by a pivoted Cholesky factorisation.
+    ///
+    /// It is exact at the centres that it keeps. At each of the others, the variance that the kept ones leave
+    /// unexplained is at most `tolerance` times the posterior's own.
+    pub fn compressed(&self, tolerance: f64) -> Result<Self> {
+        Error::check_range("tolerance", tolerance, 0.0..=f64::MAX)?;
+        self.map_expansions(|expansion| expansion.compressed(tolerance))
+    }
+
+    /// The same function, whose [`propagate`](Self::propagate) takes time in E and not in E² for E outputs.
+    ///
+    /// Means, variances and slopes V stay exact. The covariance of two different outputs becomes that of their
+    /// linear parts, Vᵀ S V for an input covariance S, which leaves the whole positive semi-definite.
+    #[must_use]
+    pub fn with_linear_correlations(self) -> Self {
+        Self { linear_correlations: true, ..self }
+    }
+
+    /// The same mean function, with `factor` times the variance around it.
+    pub fn with_variance_times(&self, factor: f64) -> Result<Self> {
+        Error::check_range("factor", factor, 0.0..=f64::MAX)?;
+        self.map_expansions(|expansion| Ok(expansion.with_variance_times(factor)))
+    }
+
+    /// The same model, but with one `output` as `other` has it.
+    pub fn with_output_of(&self, other: &Self, output: usize) -> Result<Self> {
+        self.check_same_shape(other)?;
+        Error::check_range("output", output, 0..=self.outputs - 1)?;
+        let kept = self.terms.iter().filter(|term| term.output != output);
+        let taken = other.terms.iter().filter(|term| term.output == output);
+        Ok(Self { terms: kept.chain(taken).cloned().collect(), ..*self })
+    }
+
     /// The sum with an independent model.
     ///
     /// A process with a prior mean is that mean plus a process fitted to what the mean leaves over.
     pub fn plus(&self, other: &Self) -> Result<Self> {
-        let (expected, found) = ((self.inputs, self.outputs), (other.inputs, other.outputs));
-        if expected != found {
-            return Err(Error::Shape { what: "added model (inputs × outputs)", expected, found });
-        }
+        self.check_same_shape(other)?;
         Ok(Self { terms: [&self.terms[..], &other.terms].concat(), ..*self })
     }
 
@@ -117,6 +155,19 @@ impl KernelModel {
 
     fn expansions(&self, output: usize) -> impl Iterator<Item = &Expansion> {
         self.terms.iter().filter(move |term| term.output == output).map(|term| &*term.expansion)
+    }
+
+    fn map_expansions(&self, map: impl Fn(&Expansion) -> Result<Expansion> + Sync) -> Result<Self> {
+        let map_term = |term: &Term| Ok(Term { expansion: Arc::new(map(&term.expansion)?), ..*term });
+        Ok(Self { terms: self.terms.par_iter().map(map_term).collect::<Result<_>>()?, ..*self })
+    }
+
+    fn check_same_shape(&self, other: &Self) -> Result<()> {
+        let (expected, found) = ((self.inputs, self.outputs), (other.inputs, other.outputs));
+        if expected != found {
+            return Err(Error::Shape { what: "other model (inputs × outputs)", expected, found });
+        }
+        Ok(())
     }
 
     fn check_inputs(&self, inputs: &DMatrix<f64>) -> Result<()> {

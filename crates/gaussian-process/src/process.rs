@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::{
     Data, Error, Expansion, FitSettings, Hyperparameters, KernelModel, Prediction, Result, SparseSettings,
-    fit_hyperparameters, negative_log_likelihood, sparse, sparse_negative_log_likelihood,
+    fit_hyperparameters, negative_log_likelihood, sparse,
 };
 
 const FORMAT_VERSION: u32 = 1;
@@ -107,12 +107,17 @@ impl GaussianProcess {
 
     /// The log marginal likelihood of the training data, summed over outputs. Higher is better.
     pub fn log_evidence(&self) -> Result<f64> {
+        Ok(self.log_evidences()?.iter().sum())
+    }
+
+    /// The log marginal likelihood of each output's training data.
+    pub fn log_evidences(&self) -> Result<Vec<f64>> {
         let Definition { data, hyperparameters, inducing_inputs, .. } = &self.definition;
         if let Some(inducing_inputs) = inducing_inputs {
-            return Ok(-sparse_negative_log_likelihood(data, hyperparameters, inducing_inputs)?.0);
+            return sparse::log_evidences(data, hyperparameters, inducing_inputs);
         }
         let outputs = hyperparameters.iter().enumerate();
-        outputs.map(|(output, one)| Ok(-negative_log_likelihood(data, output, one)?.0)).sum()
+        outputs.map(|(output, one)| Ok(-negative_log_likelihood(data, output, one)?.0)).collect()
     }
 
     /// The posterior, for joint covariances, samples, sums and uncertain inputs.

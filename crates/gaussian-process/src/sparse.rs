@@ -50,6 +50,15 @@ pub fn sparse_negative_log_likelihood(
     Ok((outputs.iter().map(|(value, _)| value).sum(), outputs.iter().map(|(_, gradient)| gradient).sum()))
 }
 
+/// The log marginal likelihood of each output.
+pub(crate) fn log_evidences(
+    data: &Data,
+    hyperparameters: &[Hyperparameters],
+    inducing_inputs: &DMatrix<f64>,
+) -> Result<Vec<f64>> {
+    map_outputs(data, hyperparameters, inducing_inputs, |fitc| -fitc.negative_log_likelihood().0)
+}
+
 /// Moves the inducing inputs to where the likelihood is highest, at fixed hyperparameters.
 pub(crate) fn fit_inducing_inputs(
     data: &Data,

@@ -16,7 +16,7 @@ named_enum! {
         CartPole = "cart-pole",
         /// Climbing a hill with a weak engine. A variant is the engine's power, where 1 is 100%.
         MountainCar = "mountain-car",
-        /// Flying to a point and hovering. A variant is `quadcopter` or `helicopter`.
+        /// Flying to a point and hovering. A variant is `quadcopter`, `helicopter` or `trainer`.
         Rotorcraft = "rotorcraft",
     }
 }
@@ -76,9 +76,15 @@ impl Domain {
         }
     }
 
-    /// The settings that suit it.
+    /// The settings that suit it. Planning is approximate, which learns these domains as well and much faster.
     pub fn settings(self) -> Settings {
-        let defaults = Settings::default();
+        // Compression keeps planning small, so the model can stay exact for longer.
+        let defaults = Settings {
+            compression: 0.5,
+            linear_correlations: true,
+            max_exact_points: 1000,
+            ..Settings::default()
+        };
         match self {
             Self::Pendulum | Self::MountainCar => defaults,
             Self::CartPole => Settings { basis_functions: 10, line_searches: 150, ..defaults },

@@ -2,6 +2,7 @@ use std::io::Write;
 use std::path::Path;
 
 use metarl_core::{Environment, check};
+use metarl_envs_control::Rotorcraft;
 use metarl_meta_learners::{RunFolder, write_atomically};
 use metarl_pilco::{Pilco, Trial};
 use serde::{Deserialize, Serialize};
@@ -61,6 +62,18 @@ impl PilcoSettings {
     }
 }
 
+/// The saved settings of a PILCO or transfer run, in today's terms.
+pub(crate) fn read_config(folder: &Path) -> Result<Overrides> {
+    let saved = config::read(folder)?;
+    if saved.get::<f64>("compression")?.is_some() {
+        return Ok(saved);
+    }
+    // The versions without that key planned exactly, and their helicopter is now called the trainer.
+    let is_helicopter = |name: String| name.parse().ok() == Some(Rotorcraft::Helicopter);
+    let renamed = saved.get("variant")?.is_some_and(is_helicopter).then_some("variant=trainer");
+    saved.assign(["compression=0", "linear_correlations=false"].into_iter().chain(renamed))
+}
+
 /// PILCO on a named domain, in a folder. It is saved after every round, and can be resumed at any time.
 pub struct PilcoRun {
     settings: PilcoSettings,
@@ -107,7 +120,7 @@ impl PilcoRun {
 
     /// The settings of the run in `path`.
     pub fn read_settings(path: &Path) -> Result<PilcoSettings> {
-        let saved = config::read(path)?;
+        let saved = read_config(path)?;
         let domain = saved.get("domain")?.ok_or_else(|| Error::path(path, "it holds no PILCO run"))?;
         PilcoSettings::resolve(domain, saved.get("variant")?, &saved)
     }

@@ -64,7 +64,7 @@ fn bad_input_is_refused_before_any_folder_is_made() {
         ("--source car", "the target has states of size 4 and actions of size 1"),
         ("--source absent", "absent: it is no source"),
         ("--method lazarik", "did you mean `lazaric`"),
-        ("--method qtl:2", "from 0 to 1"),
+        ("--method qtl:2", "between 0 and 1"),
         ("--seeds 0", "`seeds`"),
         ("--set source_rounds=0", "`source_rounds`"),
         ("--set complience=task", "did you mean `compliance`"),

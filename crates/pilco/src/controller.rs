@@ -1,10 +1,10 @@
 use std::path::Path;
 
-use metarl_core::Rng;
+use metarl_core::{Rng, check};
 use nalgebra::{DMatrix, DVector, DVectorView};
 use serde::{Deserialize, Serialize};
 
-use crate::error::{require, require_indices, require_positive};
+use crate::error::{require_indices, require_positive};
 use crate::gaussian_process::{self, Moments, NetworkPropagation, RadialBasisNetwork};
 use crate::joint::transform;
 use crate::storage::{self, Version};
@@ -36,7 +36,7 @@ impl Interface {
 
     pub(crate) fn check(&self) -> Result<()> {
         require_indices("angles", &self.angles, self.state_size)?;
-        require(!self.policy_inputs.is_empty(), "policy_inputs", "one or more indices", &self.policy_inputs)?;
+        check::require(!self.policy_inputs.is_empty(), "policy_inputs", "must hold one or more indices")?;
         require_indices("policy_inputs", &self.policy_inputs, self.augmented_size())?;
         require_positive("max_action", &self.max_action)
     }

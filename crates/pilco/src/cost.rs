@@ -1,7 +1,8 @@
+use metarl_core::check;
 use nalgebra::{DMatrix, DVector};
 use serde::{Deserialize, Serialize};
 
-use crate::error::{require, require_positive, require_semi_definite};
+use crate::error::{require_positive, require_semi_definite};
 use crate::{Gaussian, Result, Sines, gaussian_process};
 
 /// A smaller variance is rounding noise, and counts as none.
@@ -97,7 +98,8 @@ impl Cost {
         self.check_shapes(size)?;
         require_semi_definite("cost.weight", &self.weight)?;
         require_positive("cost.widths", &self.widths)?;
-        require(self.exploration.is_finite(), "cost.exploration", "finite", self.exploration)
+        let reason = format_args!("must be finite, but is {}", self.exploration);
+        Ok(check::require(self.exploration.is_finite(), "cost.exploration", reason)?)
     }
 
     fn check_shapes(&self, size: usize) -> Result<()> {

@@ -1,6 +1,6 @@
-use std::fmt::Display;
 use std::path::PathBuf;
 
+use metarl_core::check::require;
 use nalgebra::DMatrix;
 
 use crate::gaussian_process;
@@ -15,14 +15,6 @@ const ROUNDING: f64 = 1e-9;
 #[derive(Debug, thiserror::Error)]
 #[non_exhaustive]
 pub enum Error {
-    /// A setting, or a part of the problem or the controller, is out of range.
-    #[error("`{key}` {reason}")]
-    Setting {
-        /// Its name.
-        key: &'static str,
-        /// What it must be.
-        reason: String,
-    },
     /// An episode is malformed.
     #[error("the episode {0}")]
     Episode(String),
@@ -55,26 +47,12 @@ pub enum Error {
         /// What is wrong, and where.
         cause: serde_json::Error,
     },
-    /// The environment failed.
+    /// A setting or a part of the problem is out of range, or the environment failed.
     #[error(transparent)]
-    Environment(#[from] metarl_core::Error),
+    Core(#[from] metarl_core::Error),
     /// A matrix is malformed, or the numerics failed.
     #[error(transparent)]
     Numerics(#[from] gaussian_process::Error),
-}
-
-/// Fails with "`key` must be `needed`, but is `value`" unless the condition holds.
-pub(crate) fn require(
-    holds: bool,
-    key: &'static str,
-    needed: impl Display,
-    value: impl std::fmt::Debug,
-) -> Result<()> {
-    if holds {
-        Ok(())
-    } else {
-        Err(Error::Setting { key, reason: format!("must be {needed}, but is {value:?}") })
-    }
 }
 
 /// Requires distinct indices below `size`.
@@ -83,13 +61,13 @@ pub(crate) fn require_indices(key: &'static str, indices: &[usize], size: usize)
         .iter()
         .enumerate()
         .all(|(position, index)| *index < size && !indices[..position].contains(index));
-    require(valid, key, format_args!("distinct indices below {size}"), indices)
+    Ok(require(valid, key, format_args!("must be distinct indices below {size}, but is {indices:?}"))?)
 }
 
 /// Requires at least one value, and all of them positive and finite.
 pub(crate) fn require_positive(key: &'static str, values: &[f64]) -> Result<()> {
     let valid = !values.is_empty() && values.iter().all(|value| value.is_finite() && *value > 0.0);
-    require(valid, key, "one or more positive numbers", values)
+    Ok(require(valid, key, format_args!("must be one or more positive numbers, but is {values:?}"))?)
 }
 
 /// Requires a finite square matrix to be symmetric and positive semi-definite.
@@ -97,5 +75,5 @@ pub(crate) fn require_semi_definite(key: &'static str, matrix: &DMatrix<f64>) ->
     let slack = ROUNDING * matrix.amax().max(f64::MIN_POSITIVE.sqrt());
     let lifted = matrix + DMatrix::from_diagonal_element(matrix.nrows(), matrix.ncols(), slack);
     let valid = (matrix - matrix.transpose()).amax() <= slack && lifted.cholesky().is_some();
-    require(valid, key, "symmetric and positive semi-definite", matrix)
+    Ok(require(valid, key, format_args!("must be symmetric and positive semi-definite, but is {matrix:?}"))?)
 }

@@ -116,10 +116,12 @@ impl Pilco {
     /// Optimises the controller on any `model` of the [transitions](Self::data).
     ///
     /// The search starts at the current controller, or a random one if there is none, and again at each of
-    /// `other_starts`. The plan with the lowest forecast cost is kept.
+    /// `other_starts`. The plan with the lowest forecast cost is kept. All forecasts are those of the settings'
+    /// [planning model](Settings::planning_model).
     pub fn improve_on(&mut self, model: &KernelModel, other_starts: &[Controller]) -> Result<Plan> {
         let State { problem, settings, seed, trials, controller, .. } = &self.0;
-        let planner = Planner::new(problem, model)?;
+        let model = settings.planning_model(model)?;
+        let planner = Planner::new(problem, &model)?;
         let mut rng = Seed(*seed).named("controller").child(trials.len()).rng();
         let start = match controller {
             Some(controller) => controller,

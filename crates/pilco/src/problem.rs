@@ -1,6 +1,7 @@
+use metarl_core::check;
 use serde::{Deserialize, Serialize};
 
-use crate::error::{require, require_indices, require_semi_definite};
+use crate::error::{require_indices, require_semi_definite};
 use crate::{Cost, Gaussian, Interface, Result};
 
 const MAX_HORIZON: usize = 10_000;
@@ -35,14 +36,9 @@ impl Problem {
     pub fn check(&self) -> Result<()> {
         self.start.check(self.state_size())?;
         require_semi_definite("start.covariance", &self.start.covariance)?;
-        let horizons = 1..=MAX_HORIZON;
-        require(
-            horizons.contains(&self.horizon),
-            "horizon",
-            format_args!("from 1 to {MAX_HORIZON}"),
-            self.horizon,
-        )?;
-        require(self.discount > 0.0 && self.discount <= 1.0, "discount", "in (0, 1]", self.discount)?;
+        check::within("horizon", self.horizon, 1..=MAX_HORIZON)?;
+        let reason = format_args!("must be in (0, 1], but is {}", self.discount);
+        check::require(self.discount > 0.0 && self.discount <= 1.0, "discount", reason)?;
         let interface = self.interface();
         interface.check()?;
         require_indices("model_inputs", &self.model_inputs, interface.augmented_size())?;

@@ -1,12 +1,14 @@
-use metarl_core::named_enum;
+use metarl_core::{check, named_enum};
 use nalgebra::DMatrix;
 use serde::{Deserialize, Serialize};
 
 use crate::Result;
-use crate::error::require;
-use crate::gaussian_process::{Data, FitSettings, GaussianProcess, Hyperparameters, SparseSettings};
+use crate::gaussian_process::{
+    Data, FitSettings, GaussianProcess, Hyperparameters, KernelModel, SparseSettings,
+};
 
 const MAX_BASIS_FUNCTIONS: usize = 1000;
+const MAX_COMPRESSION: f64 = 100.0;
 
 named_enum! {
     /// The form of a controller before squashing.
@@ -33,6 +35,12 @@ pub struct Settings {
     pub stall_threshold: f64,
     /// With more transitions than this the model is sparse. The default is 400.
     pub max_exact_points: usize,
+    /// Planning drops centres of the model, as [`KernelModel::compressed`] does with this tolerance, from 0
+    /// to 100. The default is 0, which keeps all.
+    pub compression: f64,
+    /// Whether planning takes [only the linear part](KernelModel::with_linear_correlations) of the covariance
+    /// between the changes of two state variables. By default it is exact.
+    pub linear_correlations: bool,
     /// How the model's hyperparameters are fitted.
     pub fit: FitSettings,
     /// How a sparse model is fitted.
@@ -47,6 +55,8 @@ impl Default for Settings {
             line_searches: 75,
             stall_threshold: 0.005,
             max_exact_points: 400,
+            compression: 0.0,
+            linear_correlations: false,
             fit: FitSettings::default(),
             sparse: SparseSettings::default(),
         }
@@ -56,21 +66,17 @@ impl Default for Settings {
 impl Settings {
     /// Checks that every setting is in range.
     pub fn check(&self) -> Result<()> {
-        let valid = (1..=MAX_BASIS_FUNCTIONS).contains(&self.basis_functions);
-        require(
-            valid,
-            "basis_functions",
-            format_args!("from 1 to {MAX_BASIS_FUNCTIONS}"),
-            self.basis_functions,
-        )?;
-        require(
-            (0.0..=1.0).contains(&self.stall_threshold),
-            "stall_threshold",
-            "from 0 to 1",
-            self.stall_threshold,
-        )?;
+        check::within("basis_functions", self.basis_functions, 1..=MAX_BASIS_FUNCTIONS)?;
+        check::within("stall_threshold", self.stall_threshold, 0.0..=1.0)?;
+        check::within("compression", self.compression, 0.0..=MAX_COMPRESSION)?;
         self.fit.check()?;
         Ok(self.sparse.check()?)
+    }
+
+    /// What planning uses in place of `model`: the same, or a faster approximation if these settings say so.
+    pub fn planning_model(&self, model: &KernelModel) -> Result<KernelModel> {
+        let model = if self.compression > 0.0 { model.compressed(self.compression)? } else { model.clone() };
+        Ok(if self.linear_correlations { model.with_linear_correlations() } else { model })
     }
 
     /// Fits a model of `data`, exact or sparse as these settings say, from the given starts or the defaults.

@@ -1,8 +1,10 @@
 //! JSON files with a format version.
 
 use std::fs;
+use std::io::Write;
 use std::path::Path;
 
+use atomic_write_file::AtomicWriteFile;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
@@ -30,10 +32,13 @@ impl<const NUMBER: u32> TryFrom<u32> for Version<NUMBER> {
     }
 }
 
-/// Writes beside the file and then renames, so that an interrupted save leaves the old file whole.
+/// Replaces the file in one step, so that an interrupted save or a power cut leaves the old file whole.
 pub fn save(value: &impl Serialize, path: &Path) -> Result<()> {
-    let partial = path.with_added_extension("partial");
-    let write = || fs::write(&partial, serde_json::to_vec(value)?).and_then(|()| fs::rename(&partial, path));
+    let write = || {
+        let mut file = AtomicWriteFile::open(path)?;
+        file.write_all(&serde_json::to_vec(value)?)?;
+        file.commit()
+    };
     write().map_err(|cause| Error::File { path: path.into(), cause })
 }
 

@@ -11,13 +11,8 @@ pub type Result<T, E = Error> = std::result::Result<T, E>;
 #[non_exhaustive]
 pub enum Error {
     /// A setting or an argument is out of range.
-    #[error("`{key}` {reason}")]
-    Setting {
-        /// Its name.
-        key: &'static str,
-        /// What it must be, and what it is.
-        reason: String,
-    },
+    #[error(transparent)]
+    Core(#[from] metarl_core::Error),
     /// A method's name matches none.
     #[error(transparent)]
     UnknownName(#[from] UnknownName),
@@ -46,11 +41,6 @@ impl From<gaussian_process::Error> for Error {
     fn from(error: gaussian_process::Error) -> Self {
         Self::Pilco(error.into())
     }
-}
-
-/// Fails with "`key` `reason`" unless the condition holds.
-pub(crate) fn require(holds: bool, key: &'static str, reason: impl Display) -> Result<()> {
-    if holds { Ok(()) } else { Err(Error::Setting { key, reason: reason.to_string() }) }
 }
 
 /// Fails unless the source's shape is the target's.

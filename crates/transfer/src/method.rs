@@ -99,7 +99,8 @@ impl FromStr for Method {
     fn from_str(name: &str) -> Result<Self> {
         if let Some(text) = name.trim().to_lowercase().strip_prefix("qtl:") {
             let reason = format!("must be a number, as in `qtl:0.9`, but is `{text}`");
-            let factor = text.parse().map_err(|_| Error::Setting { key: "forgetting factor", reason })?;
+            let factor =
+                text.parse().map_err(|_| metarl_core::Error::setting("forgetting factor", reason))?;
             return Ok(Self::Qtl(Qtl::forgetting(factor)?));
         }
         Ok(find("method", name, Self::all().into_iter().map(|method| (method.to_string(), method)))?)

@@ -4,12 +4,12 @@
 //!
 //! [`Pilco::returns`]: metarl_pilco::Pilco::returns
 
+use metarl_core::check::require;
 use metarl_core::statistics::{bootstrap_interval, mean, mean_interval, quantile, resample};
 use metarl_pilco::returns::{performance, total_reward};
 use serde::Serialize;
 
 use crate::Result;
-use crate::error::require;
 
 /// The threshold is this share of the best method's median performance.
 const THRESHOLD_SHARE: f64 = 0.9;

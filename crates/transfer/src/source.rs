@@ -1,13 +1,14 @@
 use std::fmt;
 use std::path::Path;
 
+use metarl_core::check::require;
 use metarl_pilco::gaussian_process::{Data, GaussianProcess};
 use metarl_pilco::storage::Version;
 use metarl_pilco::{Controller, Pilco, Problem, Settings};
 use serde::{Deserialize, Serialize};
 
 use crate::Result;
-use crate::error::{require, require_same};
+use crate::error::require_same;
 use crate::transitions::shift;
 
 /// What was learned on one system: its transitions, a model of them, and perhaps a controller.

@@ -1,8 +1,8 @@
+use metarl_core::check::require;
 use metarl_pilco::gaussian_process::{Data, Hyperparameters};
 use serde::{Deserialize, Serialize};
 
 use crate::blend::blend;
-use crate::error::require;
 use crate::{Compliance, Error, Result, Source};
 
 /// One or more sources, and the measure that weighs them against each other. It derefs to a slice.

@@ -9,6 +9,7 @@ mod second_moment;
 use nalgebra::{DMatrix, DVector};
 use rayon::prelude::*;
 
+use crate::linalg::eliminate;
 use crate::model::Term;
 use crate::{Error, Gaussian, KernelModel, Moments, Result};
 use first_moment::FirstMoment;
@@ -40,14 +41,17 @@ impl KernelModel {
     /// Terms and pairs of terms run in parallel, and the result does not depend on the number of threads.
     pub fn propagate(&self, input: &Gaussian) -> Result<Propagation<'_>> {
         input.check(self.inputs())?;
-        let centres: usize = self.terms.iter().map(|term| term.expansion.weights.len()).sum();
-        let per_thread = if centres < MIN_PARALLEL_CENTRES { usize::MAX } else { 1 };
+        let per_thread = if self.centres() < MIN_PARALLEL_CENTRES { usize::MAX } else { 1 };
 
         let terms = self.terms.par_iter().with_min_len(per_thread);
         let firsts: Vec<_> =
             terms.map(|term| FirstMoment::new(&term.expansion, input)).collect::<Result<_>>()?;
         let centred = self.centred(&input.mean);
-        let pairs: Vec<_> = (0..firsts.len()).flat_map(|a| (0..=a).map(move |b| (a, b))).collect();
+        let is_exact = |&(a, b): &(usize, usize)| {
+            !self.linear_correlations || self.terms[a].output == self.terms[b].output
+        };
+        let pairs: Vec<_> =
+            (0..firsts.len()).flat_map(|a| (0..=a).map(move |b| (a, b))).filter(is_exact).collect();
         let second = |(a, b): (usize, usize)| {
             let pair = Pair::new(&centred[a], &centred[b], &input.covariance)?;
             let second = if a == b { pair.square() } else { pair.product().doubled() };
@@ -65,6 +69,11 @@ impl KernelModel {
             moments.covariance[*outputs] += second.value;
         }
         moments.covariance = moments.covariance.symmetric_part() - &moments.mean * moments.mean.transpose();
+        if self.linear_correlations {
+            let variances = moments.covariance.diagonal();
+            moments.covariance = moments.slope.tr_mul(&(&input.covariance * &moments.slope)).symmetric_part();
+            moments.covariance.set_diagonal(&variances);
+        }
         Ok(Propagation { model: self, input: input.clone(), firsts, seconds, moments })
     }
 
@@ -83,8 +92,15 @@ impl Propagation<'_> {
     ///
     /// This takes time in n, because the forward pass has already summed over pairs of centres.
     pub fn backward(&self, cotangent: &Moments) -> Result<Gaussian> {
-        let raw = self.uncentre(cotangent)?;
+        let mut raw = self.uncentre(cotangent)?;
         let mut gradient = Gaussian::zeros(self.model.inputs());
+        if self.model.linear_correlations {
+            let mut between_outputs = cotangent.covariance.symmetric_part();
+            between_outputs.fill_diagonal(0.0);
+            let pulled = &self.moments.slope * between_outputs;
+            raw.slope.gemm(2.0, &self.input.covariance, &pulled, 1.0);
+            gradient.covariance = pulled * self.moments.slope.transpose();
+        }
         for (term, first) in self.model.terms.iter().zip(&self.firsts) {
             gradient.add_scaled(1.0, &first.backward(&raw, term.output).input);
         }
@@ -115,7 +131,11 @@ impl Propagation<'_> {
     /// Turns a cotangent of (mean, covariance, slope) into one of (mean, E f fᵀ, slope).
     fn uncentre(&self, cotangent: &Moments) -> Result<Moments> {
         cotangent.check(self.model.inputs(), self.model.outputs())?;
-        let covariance = cotangent.covariance.symmetric_part();
+        let covariance = if self.model.linear_correlations {
+            DMatrix::from_diagonal(&cotangent.covariance.diagonal())
+        } else {
+            cotangent.covariance.symmetric_part()
+        };
         let mean = &cotangent.mean - 2.0 * &covariance * &self.moments.mean;
         Ok(Moments { mean, covariance, slope: cotangent.slope.clone() })
     }
@@ -123,12 +143,14 @@ impl Propagation<'_> {
 
 /// (S + Λ)⁻¹ and log |S Λ⁻¹ + I|^(−½), given the diagonal of Λ⁻¹. S itself is never inverted.
 fn widen(covariance: &DMatrix<f64>, precisions: &DVector<f64>) -> Result<(DMatrix<f64>, f64)> {
-    let mut widened = covariance.clone();
-    widened.set_diagonal(
-        &covariance.diagonal().zip_map(precisions, |variance, precision| variance + precision.recip()),
-    );
-    let cholesky = widened.cholesky().ok_or(Error::NotCovariance("input covariance"))?;
-    let growth =
-        cholesky.l_dirty().diagonal().zip_fold(precisions, 1.0, |all, root, p| all * root * p.sqrt());
-    Ok((cholesky.inverse(), -growth.ln()))
+    let (mut widened, size) = (covariance.clone(), precisions.len());
+    for (variance, precision) in widened.as_mut_slice().iter_mut().step_by(size + 1).zip(precisions) {
+        *variance += precision.recip();
+    }
+    let mut growth = 1.0;
+    for (index, precision) in precisions.iter().enumerate() {
+        let pivot = eliminate(&mut widened, index).ok_or(Error::NotCovariance("input covariance"))?;
+        growth *= (pivot * precision).sqrt();
+    }
+    Ok((widened, -growth.ln()))
 }

@@ -117,17 +117,18 @@ impl<'a> Pair<'a> {
 
     /// Runs the n² loop, with log Qᵢⱼ split into a part for i, a part for j and a dot product.
     fn sums(&self, left_weights: &DVector<f64>, triangle: Option<&Triangle>) -> PairSums {
-        let split = |side: &Centred, constant: f64| {
+        let split = |side: &Centred| {
             let coupled = product(&side.pulls, &self.coupling);
-            (
-                row_dots(&coupled, &side.pulls).zip_map(&side.log_kernel, |z, log| log + 0.5 * z + constant),
-                coupled,
-            )
+            let mut exponents = row_dots(&coupled, &side.pulls);
+            exponents.axpy(1.0, &side.log_kernel, 0.5);
+            exponents.add_scalar_mut(0.5 * self.log_height);
+            (exponents, coupled)
         };
-        let ((rows, coupled), (columns, _)) = (split(self.left, self.log_height), split(self.right, 0.0));
+        let (rows, coupled) = split(self.left);
+        let columns = if std::ptr::eq(self.left, self.right) { &rows } else { &split(self.right).0 };
         let left = Side { exponents: &rows, factors: &coupled, weights: left_weights };
         let right =
-            Side { exponents: &columns, factors: &self.right.pulls, weights: &self.right.expansion.weights };
+            Side { exponents: columns, factors: &self.right.pulls, weights: &self.right.expansion.weights };
         PairKernel { left, right, triangle }.sums()
     }
 

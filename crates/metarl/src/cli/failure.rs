@@ -69,13 +69,11 @@ impl From<metarl_meta_learners::Error> for Failure {
 
 impl From<metarl_pilco::Error> for Failure {
     fn from(error: metarl_pilco::Error) -> Self {
-        use metarl_pilco::Error::{Environment, Format, Mismatch, Numerics, Setting};
+        use metarl_pilco::Error::{Core, Format, Mismatch, Numerics};
         use metarl_pilco::gaussian_process::Error::Setting as ModelSetting;
         match error {
-            Environment(error) => error.into(),
-            Setting { .. } | Numerics(ModelSetting { .. }) | Mismatch { .. } | Format { .. } => {
-                Self::bad_input(error)
-            }
+            Core(error) => error.into(),
+            Numerics(ModelSetting { .. }) | Mismatch { .. } | Format { .. } => Self::bad_input(error),
             _ => Self::other(error),
         }
     }

@@ -12,7 +12,7 @@ pub struct Args {
     /// pendulum, cart-pole, mountain-car or rotorcraft
     #[arg(long, value_name = "D")]
     domain: Domain,
-    /// The pole's mass in kg, the engine's power (1 is 100%), or quadcopter or helicopter
+    /// The pole's mass in kg, the engine's power (1 is 100%), or quadcopter, helicopter or trainer
     #[arg(long, value_name = "X", allow_negative_numbers = true)]
     variant: Option<String>,
     /// Rounds of learning, after one random episode [default: the domain's own]

@@ -13,7 +13,7 @@ pub struct Args {
     /// pendulum, cart-pole, mountain-car or rotorcraft
     #[arg(long, value_name = "D")]
     domain: Domain,
-    /// The pole's mass in kg, the engine's power (1 is 100%), or helicopter [default: the usual system]
+    /// The pole's mass in kg, the engine's power (1 is 100%), helicopter or trainer [default: the usual system]
     #[arg(long, value_name = "X", allow_negative_numbers = true)]
     target: Option<String>,
     /// hyperparameters, policy, qtl:GAMMA, qtl-bayes, all, simple, lazaric, all+sst, simple+sst, lazaric+sst

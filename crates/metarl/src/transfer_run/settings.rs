@@ -7,7 +7,7 @@ use metarl_transfer::{Compliance, Method, Source, Sources, Transfer};
 use serde::{Deserialize, Serialize};
 
 use crate::config::{self, MAX_SEED};
-use crate::pilco_run::MAX_ROUNDS;
+use crate::pilco_run::{MAX_ROUNDS, read_config};
 use crate::{Domain, Error, Overrides, PilcoRun, PilcoSettings, Result};
 
 pub(super) const METHOD: &str = "transfer";
@@ -73,7 +73,7 @@ impl TransferSettings {
     }
 
     pub(super) fn read(folder: &Path) -> Result<Self> {
-        let saved = config::read(folder)?;
+        let saved = read_config(folder)?;
         let domain = saved.get("domain")?.ok_or_else(|| Error::path(folder, "it holds no transfer run"))?;
         Self::resolve(domain, saved.get("variant")?, &saved)
     }

@@ -1,18 +1,25 @@
-use metarl_pilco::gaussian_process::{Data, GaussianProcess, KernelModel};
+use metarl_pilco::gaussian_process::KernelModel;
 use metarl_pilco::{Pilco, Plan, Planner};
+use nalgebra::DVector;
 use serde::{Deserialize, Serialize};
 
 use super::baselines::favourite_controller;
 use super::best;
-use crate::transitions::{join, select, shift};
-use crate::{Filter, Result, Source, Sources, Strategy};
+use crate::{Result, Source, Sources, Strategy};
+
+/// The prior standard deviations of an input's log gain. Similar systems differ most in their actuators' strength.
+const STATE_GAIN_SPREAD: f64 = 0.3;
+const ACTION_GAIN_SPREAD: f64 = 1.0;
 
 /// The default: builds on a source only for as long as that explains the target better than no source does.
 ///
-/// Each round compares plain PILCO's model with, for each source, that source's mean plus a model of the
-/// [difference](Source::difference). The highest marginal likelihood for the target's transitions decides what
-/// to plan on. The search starts at whichever of the current controller and the sources' has the best
+/// Each round [adapts](metarl_pilco::gaussian_process::GaussianProcess::adapt) every source's model to the
+/// target's transitions. Each state variable then takes whichever of those models and plain PILCO's has the highest
+/// marginal likelihood. The search starts at whichever of the current controller and the sources' has the best
 /// forecast, so it has the same budget as plain PILCO's.
+///
+/// An adapted model's variance is multiplied by the target's transitions over the source's, up to 1.
+/// With the whole variance, early searches give the goal up, and so never gather the data that would reach it.
 ///
 /// A source's [prior](Source::prior) multiplies its likelihood, and plain PILCO's prior is 1. The source with
 /// the highest prior also lends its controller for the first episode, unless the run has one.
@@ -22,7 +29,7 @@ pub struct Auto {
 }
 
 impl Auto {
-    /// The index of the source that the latest round built on, if it built on any.
+    /// The index of the source that the latest round used for the most state variables, if it used any.
     pub fn trusted_source(&self) -> Option<usize> {
         self.trusted
     }
@@ -40,48 +47,40 @@ impl Strategy for Auto {
     }
 
     fn improve(&mut self, run: &mut Pilco, sources: &Sources) -> Result<Plan> {
-        let (trusted, model) = most_likely_model(run, sources)?;
+        let (model, lenders) = most_likely_model(run, sources)?;
         choose_start(run, sources, &model)?;
         let plan = run.improve_on(&model, &[])?;
-        self.trusted = trusted;
+        let uses = |source| lenders.iter().filter(|&&lender| lender == Some(source)).count() as f64;
+        self.trusted = best(lenders.iter().flatten().map(|&source| (uses(source), source)));
         Ok(plan)
     }
 }
 
-/// The model that best explains the target's transitions, and the source that it builds on.
-fn most_likely_model(run: &mut Pilco, sources: &Sources) -> Result<(Option<usize>, KernelModel)> {
+/// What best explains the target's transitions, and for each output the source that it builds on.
+fn most_likely_model(run: &mut Pilco, sources: &Sources) -> Result<(KernelModel, Vec<Option<usize>>)> {
     let data = run.data()?;
-    let plain = run.fit_model(data.clone(), None)?;
-    let (plain, mut highest) = (plain.posterior().clone(), plain.log_evidence()?);
-    let mut trusted = None;
+    let plain = run.fit_model(data.clone(), None)?.clone();
+    let (mut model, mut highest) = (plain.posterior().clone(), plain.log_evidences()?);
+    let mut lenders = vec![None; model.outputs()];
+    // An adaptation is exact, so it costs more than a run that has turned sparse allows.
+    if plain.inducing_inputs().is_some() {
+        return Ok((model, lenders));
+    }
+    let mut gain_spreads = DVector::repeat(data.inputs().ncols(), ACTION_GAIN_SPREAD);
+    gain_spreads.rows_mut(0, run.problem().model_inputs.len()).fill(STATE_GAIN_SPREAD);
     for (index, source) in sources.iter().enumerate() {
-        let difference = source.difference(&data, run.settings())?;
-        let log_posterior = difference.log_evidence()? + source.prior().ln();
-        if log_posterior > highest {
-            (highest, trusted) = (log_posterior, Some((index, difference)));
+        let adapted = source.model().adapt(&data, &gain_spreads, &run.settings().fit)?;
+        let share = (data.points() as f64 / source.data().points() as f64).min(1.0);
+        let hopeful = adapted.posterior.with_variance_times(share)?;
+        for (output, log_evidence) in adapted.log_evidences.iter().enumerate() {
+            let log_posterior = log_evidence + source.prior().ln();
+            if log_posterior > highest[output] {
+                (highest[output], lenders[output]) = (log_posterior, Some(index));
+                model = model.with_output_of(&hopeful, output)?;
+            }
         }
     }
-    Ok(match trusted {
-        Some((index, difference)) => (Some(index), build_on(&sources[index], difference.posterior(), &data)?),
-        None => (None, plain),
-    })
-}
-
-/// The `difference` plus a model of the dynamics that `source` and the `target` share.
-///
-/// The source's own model would stay wrong, or unsure, wherever only the target has been. So the shared model
-/// also sees the target's transitions, less the difference. They replace the source's nearest ones.
-fn build_on(source: &Source, difference: &KernelModel, target: &Data) -> Result<KernelModel> {
-    let mut data = shift(target, -1.0, difference)?;
-    let rows =
-        Filter::Simple.select(source, target, source.data().points().saturating_sub(target.points()))?;
-    if !rows.is_empty() {
-        data = join(&data, &select(source.data(), &rows)?)?;
-    }
-    let model = source.model();
-    let shared =
-        GaussianProcess::new(data, model.hyperparameters().into(), model.inducing_inputs().cloned())?;
-    Ok(shared.posterior().plus(difference)?)
+    Ok((model, lenders))
 }
 
 /// Gives `run` the controller, its own or a source's, whose forecast on `model` is best.

@@ -1,9 +1,9 @@
+use metarl_core::check;
 use metarl_pilco::gaussian_process::{GaussianProcess, Hyperparameters};
 use metarl_pilco::{Pilco, Plan};
 use serde::{Deserialize, Serialize};
 
 use crate::blend::blend;
-use crate::error::require;
 use crate::{Result, Sources, Strategy};
 
 const USUAL_FACTOR: f64 = 0.9;
@@ -36,8 +36,7 @@ impl Belief {
 impl Qtl {
     /// With a constant γ from 0, which is plain PILCO, to 1, which keeps the source's hyperparameters.
     pub fn forgetting(factor: f64) -> Result<Self> {
-        let reason = format_args!("must be from 0 to 1, but is {factor}");
-        require((0.0..=1.0).contains(&factor), "forgetting factor", reason)?;
+        check::within("forgetting factor", factor, 0.0..=1.0)?;
         Ok(Self { factor: Some(factor), belief: None })
     }
 

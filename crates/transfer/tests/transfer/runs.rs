@@ -13,8 +13,8 @@ fn every_method_has_its_name() {
     assert_eq!(method(" QTL:.50").to_string(), "qtl:0.5");
     assert_fails("lazarik".parse::<Method>(), "did you mean `lazaric`");
     assert_fails("qtl:much".parse::<Method>(), "must be a number");
-    assert_fails("qtl:1.5".parse::<Method>(), "from 0 to 1, but is 1.5");
-    assert_fails("qtl:nan".parse::<Method>(), "from 0 to 1");
+    assert_fails("qtl:1.5".parse::<Method>(), "between 0 and 1, but is 1.5");
+    assert_fails("qtl:nan".parse::<Method>(), "between 0 and 1");
 }
 
 #[test]
