@@ -9,7 +9,7 @@ fn environments() -> [Box<dyn Environment>; 5] {
         Box::new(Simulation::new(Pendulum)),
         Box::new(Simulation::new(CartPole::default())),
         Box::new(Simulation::new(MountainCar::default())),
-        Box::new(Simulation::new(Rotorcraft::Helicopter)),
+        Box::new(Simulation::new(Rotorcraft::Trainer)),
     ]
 }
 

@@ -23,11 +23,12 @@ pub struct KernelModel {
     pub(crate) linear_correlations: bool,
 }
 
-/// An expansion, and the output that it adds to.
+/// An expansion plus a constant, and the output that they add to.
 #[derive(Debug, Clone)]
 pub(crate) struct Term {
     pub output: usize,
     pub expansion: Arc<Expansion>,
+    pub offset: f64,
 }
 
 /// Predictions at separate inputs, with a row for each input and a column for each output.
@@ -43,7 +44,7 @@ impl KernelModel {
     /// A model with one expansion for each of at least one output.
     pub(crate) fn new(expansions: Vec<Expansion>) -> Self {
         let (inputs, outputs) = (expansions[0].centres.ncols(), expansions.len());
-        let term = |(output, expansion)| Term { output, expansion: Arc::new(expansion) };
+        let term = |(output, expansion)| Term { output, expansion: Arc::new(expansion), offset: 0.0 };
         let terms = expansions.into_iter().enumerate().map(term).collect();
         Self { terms, inputs, outputs, linear_correlations: false }
     }
@@ -113,12 +114,13 @@ impl KernelModel {
 
     /// The mean of each output at each row of `inputs`.
     pub fn mean(&self, inputs: &DMatrix<f64>) -> Result<DMatrix<f64>> {
-        self.sum_terms(inputs, |expansion, batch| Some(expansion.means(batch)))
+        self.sum_terms(inputs, |term, batch| Some(term.expansion.means(batch).add_scalar(term.offset)))
     }
 
     /// The mean and the variance of each output at each row of `inputs`.
     pub fn predict(&self, inputs: &DMatrix<f64>) -> Result<Prediction> {
-        Ok(Prediction { mean: self.mean(inputs)?, variance: self.sum_terms(inputs, Expansion::variances)? })
+        let variance = self.sum_terms(inputs, |term, batch| term.expansion.variances(batch))?;
+        Ok(Prediction { mean: self.mean(inputs)?, variance })
     }
 
     /// The joint covariance of one `output` at the rows of `inputs`. Outputs are independent of each other.
@@ -177,14 +179,14 @@ impl KernelModel {
     fn sum_terms(
         &self,
         inputs: &DMatrix<f64>,
-        values: impl Fn(&Expansion, &DMatrix<f64>) -> Option<DVector<f64>>,
+        values: impl Fn(&Term, &DMatrix<f64>) -> Option<DVector<f64>>,
     ) -> Result<DMatrix<f64>> {
         self.check_inputs(inputs)?;
         let mut sums = DMatrix::zeros(inputs.nrows(), self.outputs);
         for start in (0..inputs.nrows()).step_by(BATCH) {
             let batch = inputs.rows(start, BATCH.min(inputs.nrows() - start)).into_owned();
             for term in &self.terms {
-                if let Some(values) = values(&term.expansion, &batch) {
+                if let Some(values) = values(term, &batch) {
                     let mut sum = sums.view_mut((start, term.output), values.shape());
                     sum += values;
                 }

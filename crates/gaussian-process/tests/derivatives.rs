@@ -5,8 +5,8 @@ mod support;
 use approx::assert_abs_diff_eq;
 use metarl_gaussian_process::nalgebra::{DMatrix, dmatrix, dvector};
 use metarl_gaussian_process::{
-    FitSettings, Gaussian, Hyperparameters, KernelModel, Moments, NetworkParameters, RadialBasisNetwork,
-    negative_log_likelihood, sparse_negative_log_likelihood,
+    Data, FitSettings, Gaussian, Hyperparameters, KernelModel, Moments, NetworkParameters,
+    RadialBasisNetwork, negative_log_likelihood, sparse_negative_log_likelihood,
 };
 use support::{noisy_data, normal, unfitted};
 
@@ -52,11 +52,14 @@ fn network_parameters() -> NetworkParameters {
     }
 }
 
-/// An exact model plus a sparse one plus a network, each with centres of its own.
+/// An exact model, adapted so that it has an offset, plus a sparse one plus a network, each with centres of its own.
 fn sum_of_models() -> KernelModel {
     let (exact, sparse) = (unfitted(noisy_data(13), None), unfitted(noisy_data(30), Some(normal(9, 3, 7))));
     let network = RadialBasisNetwork::new(&network_parameters(), 1e-4).unwrap();
-    exact.posterior().plus(sparse.posterior()).unwrap().plus(network.model()).unwrap()
+    let few = noisy_data(4);
+    let shifted = Data::new(few.inputs().clone(), few.targets().add_scalar(0.5)).unwrap();
+    let adapted = exact.adapt(&shifted, &dvector![0.0, 0.0, 0.0], &FitSettings::default()).unwrap();
+    adapted.posterior.plus(sparse.posterior()).unwrap().plus(network.model()).unwrap()
 }
 
 #[test]
@@ -96,7 +99,11 @@ fn the_sparse_likelihood() {
 
 #[test]
 fn moment_matching_for_its_input() {
-    let model = sum_of_models();
+    assert_input_gradient(&sum_of_models());
+    assert_input_gradient(&sum_of_models().with_linear_correlations());
+}
+
+fn assert_input_gradient(model: &KernelModel) {
     let gradient = model.propagate(&input()).unwrap().backward(&cotangent()).unwrap();
     let at = |input: Gaussian| {
         score(

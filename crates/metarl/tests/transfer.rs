@@ -73,3 +73,32 @@ fn bad_input_is_refused_before_any_folder_is_made() {
     }
     assert_eq!(folder.files(), 1);
 }
+
+#[test]
+fn a_run_from_before_approximate_planning_resumes_exactly_and_on_its_own_helicopter() {
+    let folder = Folder::new();
+    let small = "--domain rotorcraft --set line_searches=2 --set fit.line_searches=3";
+    let then = format!("{small} --set compression=0 --set linear_correlations=false");
+    for (command, variant) in
+        [("pilco", "--variant"), ("transfer", "--seeds 1 --source pilco-whole --target")]
+    {
+        let start = format!("{command} {then} {variant} trainer");
+        folder.text(&format!("{start} --rounds 2 --out {command}-whole"));
+        folder.text(&format!("{start} --rounds 1 --out {command}"));
+        for file in fs::read_dir(folder.path(command)).unwrap().map(|entry| entry.unwrap().path()) {
+            let newer = ["compression = 0.0\n", "linear_correlations = false\n"]
+                .into_iter()
+                .chain([r#""compression":0.0,"linear_correlations":false,"#]);
+            let text = newer.fold(fs::read_to_string(&file).unwrap(), |text, key| text.replace(key, ""));
+            assert!(!text.contains("compression"), "{}", file.display());
+            fs::write(file, text.replace("trainer", "helicopter")).unwrap();
+        }
+        folder.text(&format!("resume {command} --rounds 2"));
+        for file in ["metrics.csv", "config.toml"] {
+            assert_eq!(
+                folder.read(&format!("{command}/{file}")),
+                folder.read(&format!("{command}-whole/{file}"))
+            );
+        }
+    }
+}

@@ -3,28 +3,22 @@
 #[expect(dead_code, reason = "the oracle test reads other kinds of case too")]
 #[path = "support/case.rs"]
 mod case;
-#[expect(dead_code, reason = "the learning test uses the rest")]
-mod domains;
-
-use std::path::Path;
+#[path = "support/problems.rs"]
+mod problems;
 
 use approx::{assert_abs_diff_eq, assert_relative_eq};
 use case::Policy;
-use domains::Domain;
 use metarl_core::Seed;
+use metarl_envs_control::{CartPole, Simulation};
 use metarl_pilco::gaussian_process::optimiser::Optimiser;
 use metarl_pilco::gaussian_process::{
     Data, FitSettings, GaussianProcess, Hyperparameters, Moments, NetworkParameters,
 };
 use metarl_pilco::nalgebra::{DMatrix, DVector, dmatrix, dvector};
 use metarl_pilco::{Controller, Gaussian, Interface, Parameters, Pilco, Planner, Settings, Sines};
+use problems::{car, car_problem, policy};
 use rand::RngExt;
 use rand_distr::StandardNormal;
-
-fn policy(name: &str) -> Policy {
-    let case = case::read(Path::new(case::BUNDLED).join(format!("policy_{name}.json"))).unwrap();
-    Policy::new(&case["input"], None).unwrap()
-}
 
 fn value_and_gradient(policy: &Policy, controller: &Controller) -> (f64, DVector<f64>) {
     let planner = Planner::new(&policy.problem, policy.model.posterior()).unwrap();
@@ -198,12 +192,13 @@ fn p09_a_seed_reproduces_bit_for_bit_across_threads_and_resumes() {
     let file = folder.path().join("run.json");
     let run = |seed, threads, resume: bool| {
         // Round 2 is large enough to use several threads, and rounds 3 and 4 are sparse.
-        let mut settings = Settings { line_searches: 2, max_exact_points: 80, ..Domain::CartPole.settings() };
+        let mut settings =
+            Settings { line_searches: 2, max_exact_points: 80, compression: 0.01, ..Settings::default() };
         (settings.sparse.inducing_points, settings.sparse.line_searches) = (50, 3);
-        let mut pilco = Pilco::new(Domain::CartPole.problem(), settings, seed).unwrap();
+        let mut pilco = Pilco::new(policy("cartpole_linear").problem, settings, seed).unwrap();
         let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).build().unwrap();
         for _ in 0..5 {
-            pool.install(|| pilco.round(&mut Domain::CartPole.environment(None).unwrap()).map(drop)).unwrap();
+            pool.install(|| pilco.round(&mut Simulation::new(CartPole::default())).map(drop)).unwrap();
             pilco.save(&file).unwrap();
             if resume {
                 pilco = Pilco::load(&file).unwrap();
@@ -266,8 +261,8 @@ fn p11_gradients_match_differences_and_a_failed_search_keeps_its_best_point() {
 
 #[test]
 fn p12_new_targets_at_the_same_inputs_change_the_prediction() {
-    let mut pilco = Pilco::new(Domain::MountainCar.problem(), Settings::default(), 0).unwrap();
-    pilco.run_episode(&mut Domain::MountainCar.environment(None).unwrap()).unwrap();
+    let mut pilco = Pilco::new(car_problem(), Settings::default(), 0).unwrap();
+    pilco.run_episode(&mut car(1.0)).unwrap();
     let data = pilco.data().unwrap();
     let [before, after] = [1.0, -1.0].map(|sign| {
         let data = Data::new(data.inputs().clone(), data.targets() * sign).unwrap();

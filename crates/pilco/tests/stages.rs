@@ -1,19 +1,25 @@
 //! Using the stages of a round one by one, saving their results, and getting them wrong.
 
-#[expect(dead_code, reason = "the learning test uses the rest")]
-mod domains;
+#[expect(dead_code, reason = "the oracle test reads other kinds of case too")]
+#[path = "support/case.rs"]
+mod case;
+#[path = "support/problems.rs"]
+mod problems;
 
 use approx::assert_abs_diff_eq;
-use domains::Domain;
 use metarl_core::Seed;
+use metarl_envs_control::{CartPole, Simulation};
 use metarl_pilco::gaussian_process::{Data, FitSettings, GaussianProcess};
-use metarl_pilco::{Controller, Episode, Gaussian, Parameters, Pilco, Planner, Problem, Result, Settings};
+use metarl_pilco::{
+    Controller, ControllerKind, Episode, Gaussian, Parameters, Pilco, Planner, Problem, Result, Settings,
+};
+use problems::{car, car_problem, policy};
 
 /// A mountain-car run after its random episode.
 fn started(line_searches: usize) -> Pilco {
     let settings = Settings { line_searches, basis_functions: 5, ..Settings::default() };
-    let mut pilco = Pilco::new(Domain::MountainCar.problem(), settings, 0).unwrap();
-    pilco.round(&mut Domain::MountainCar.environment(None).unwrap()).unwrap();
+    let mut pilco = Pilco::new(car_problem(), settings, 0).unwrap();
+    pilco.round(&mut car(1.0)).unwrap();
     pilco
 }
 
@@ -34,7 +40,7 @@ fn recorded_episodes_teach_as_much_as_an_environment() {
 
 #[test]
 fn a_trial_lies_beside_its_forecast() {
-    let (mut pilco, mut car) = (started(5), Domain::MountainCar.environment(None).unwrap());
+    let (mut pilco, mut car) = (started(5), car(1.0));
     let plan = pilco.improve().unwrap();
     assert_eq!(pilco.run_episode(&mut car).unwrap().forecast, Some(plan.forecast));
 
@@ -45,7 +51,7 @@ fn a_trial_lies_beside_its_forecast() {
 
 #[test]
 fn the_band_of_a_well_informed_model_holds_the_real_trajectories() {
-    let (mut pilco, mut car) = (started(0), Domain::MountainCar.environment(None).unwrap());
+    let (mut pilco, mut car) = (started(0), car(1.0));
     for _ in 0..4 {
         pilco.run_episode(&mut car).unwrap();
     }
@@ -92,13 +98,28 @@ fn a_stalled_search_gives_way_to_random_controllers() {
 }
 
 #[test]
+fn the_approximate_planning_model_forecasts_a_swing_up_as_the_exact_one_does() {
+    let case::Policy { problem, model, controller } = policy("cartpole_bench_rbf10");
+    let fast = Settings { compression: 0.5, linear_correlations: true, ..Settings::default() };
+    let [exact, approximate] = [Settings::default(), fast].map(|settings| {
+        let model = settings.planning_model(model.posterior()).unwrap();
+        (model.centres(), Planner::new(&problem, &model).unwrap().forecast(&controller).unwrap().total_cost)
+    });
+    assert_eq!(exact.0, model.posterior().centres());
+    assert!(
+        2 * approximate.0 < exact.0 && (approximate.1 - exact.1).abs() < 1.0,
+        "{approximate:?} for {exact:?}"
+    );
+}
+
+#[test]
 fn the_gradient_through_a_model_with_a_prior_mean_matches_differences() {
     let mut source = started(0);
     let controller = source.improve().unwrap().controller;
     let prior = source.model().unwrap().posterior().without_variance();
 
     let mut target = Pilco::new(source.problem().clone(), Settings::default(), 1).unwrap();
-    target.run_episode(&mut Domain::MountainCar.environment(Some("1.5")).unwrap()).unwrap();
+    target.run_episode(&mut car(1.5)).unwrap();
     let data = target.data().unwrap();
     let residuals =
         Data::new(data.inputs().clone(), data.targets() - prior.mean(data.inputs()).unwrap()).unwrap();
@@ -122,9 +143,14 @@ fn the_gradient_through_a_model_with_a_prior_mean_matches_differences() {
 fn a_controller_saves_alone_and_acts_as_it_was_planned_to() {
     let folder = tempfile::tempdir().unwrap();
     let file = folder.path().join("controller.json");
-    for &domain in Domain::ALL {
-        let problem = domain.problem();
-        let controller = Controller::random(&problem, &domain.settings(), &mut Seed(0).rng()).unwrap();
+    let two_actions = Problem { max_action: vec![1.0, 2.0], ..car_problem() };
+    let cases = [
+        (policy("cartpole_linear").problem, ControllerKind::RadialBasis),
+        (two_actions, ControllerKind::Linear),
+    ];
+    for (problem, controller) in cases {
+        let settings = Settings { controller, ..Settings::default() };
+        let controller = Controller::random(&problem, &settings, &mut Seed(0).rng()).unwrap();
         controller.save(&file).unwrap();
         let observation = Vec::from_iter((0..problem.state_size()).map(|index| 0.1 * index as f64 - 0.3));
         let action = Controller::load(&file).unwrap().act(&observation).unwrap();
@@ -147,8 +173,8 @@ fn a_controller_saves_alone_and_acts_as_it_was_planned_to() {
     let text = std::fs::read_to_string(&file).unwrap();
     std::fs::write(&file, text.replace("\"version\":1", "\"version\":2")).unwrap();
     assert_fails(Controller::load(&file), "saved in format 2");
-    std::fs::write(&file, text.replace("\"state_size\":12", "\"state_size\":3")).unwrap();
-    assert_fails(Controller::load(&file), "`policy_inputs` must be distinct indices below 3");
+    std::fs::write(&file, text.replace("\"state_size\":2", "\"state_size\":1")).unwrap();
+    assert_fails(Controller::load(&file), "`policy_inputs` must be distinct indices below 1");
     assert_fails(Pilco::load(&file), "controller.json");
     assert_fails(Pilco::load(folder.path().join("absent.json")), "cannot access");
 }
@@ -156,11 +182,11 @@ fn a_controller_saves_alone_and_acts_as_it_was_planned_to() {
 #[test]
 fn a_bad_problem_or_setting_is_refused_by_name() {
     let refused = |spoil: fn(&mut Problem, &mut Settings), cause| {
-        let (mut problem, mut settings) = (Domain::CartPole.problem(), Settings::default());
+        let (mut problem, mut settings) = (policy("cartpole_linear").problem, Settings::default());
         spoil(&mut problem, &mut settings);
         assert_fails(Pilco::new(problem, settings, 0), cause);
     };
-    refused(|problem, _| problem.horizon = usize::MAX, "`horizon` must be from 1 to 10000");
+    refused(|problem, _| problem.horizon = usize::MAX, "`horizon` must be between 1 and 10000");
     refused(|problem, _| problem.discount = f64::NAN, "`discount`");
     refused(|problem, _| problem.angles = vec![4], "`angles`");
     refused(|problem, _| problem.angles.clear(), "`policy_inputs`");
@@ -171,13 +197,14 @@ fn a_bad_problem_or_setting_is_refused_by_name() {
     refused(|problem, _| problem.cost.widths.clear(), "`cost.widths`");
     refused(|problem, _| problem.cost.target = vec![0.0; 4].into(), "target is 4×1, but must be 6×1");
     refused(|_, settings| settings.basis_functions = 1 << 40, "`basis_functions`");
+    refused(|_, settings| settings.compression = f64::NAN, "`compression`");
     refused(|_, settings| settings.sparse.inducing_points = 0, "`inducing_points`");
     assert!(serde_json::from_str::<Settings>(r#"{"fit": {"restart": 1}}"#).is_err());
 }
 
 #[test]
 fn bad_data_is_refused_with_its_row_or_its_shapes() {
-    let mut pilco = Pilco::new(Domain::Pendulum.problem(), Settings::default(), 0).unwrap();
+    let mut pilco = Pilco::new(policy("pendulum_linear").problem, Settings::default(), 0).unwrap();
     assert_fails(pilco.improve(), "no transition");
     let mut episode = Episode::starting_at(&[0.0, 0.0]);
     assert_fails(pilco.add_episode(episode.clone()), "no steps");
@@ -187,7 +214,7 @@ fn bad_data_is_refused_with_its_row_or_its_shapes() {
     assert_fails(pilco.add_episode(episode.clone()), "row 2 of its observations");
     episode.observations.pop();
     assert_fails(pilco.add_episode(episode), "2 actions need 3 observations");
-    let mut cart_pole = Domain::CartPole.environment(None).unwrap();
+    let mut cart_pole = Simulation::new(CartPole::default());
     assert_fails(pilco.round(&mut cart_pole), "has 4 observed values and 1 actions, but the problem needs 2");
 
     let mut car = started(0);

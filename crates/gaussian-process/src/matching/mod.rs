@@ -26,6 +26,8 @@ pub struct Propagation<'a> {
     /// For each unordered pair of terms, their outputs and their expected product.
     seconds: Vec<((usize, usize), SecondMoment)>,
     moments: Moments,
+    /// The mean without the terms' offsets, which the expected products leave out too.
+    varying_mean: DVector<f64>,
 }
 
 /// A gradient with respect to the parts of one expansion.
@@ -74,7 +76,9 @@ impl KernelModel {
             moments.covariance = moments.slope.tr_mul(&(&input.covariance * &moments.slope)).symmetric_part();
             moments.covariance.set_diagonal(&variances);
         }
-        Ok(Propagation { model: self, input: input.clone(), firsts, seconds, moments })
+        let varying_mean = moments.mean.clone();
+        self.terms.iter().for_each(|term| moments.mean[term.output] += term.offset);
+        Ok(Propagation { model: self, input: input.clone(), firsts, seconds, moments, varying_mean })
     }
 
     fn centred(&self, mean: &DVector<f64>) -> Vec<Centred<'_>> {
@@ -136,7 +140,7 @@ impl Propagation<'_> {
         } else {
             cotangent.covariance.symmetric_part()
         };
-        let mean = &cotangent.mean - 2.0 * &covariance * &self.moments.mean;
+        let mean = &cotangent.mean - 2.0 * &covariance * &self.varying_mean;
         Ok(Moments { mean, covariance, slope: cotangent.slope.clone() })
     }
 }

@@ -173,14 +173,16 @@ fn auto_knows_the_target_where_only_the_source_has_been() {
         let seen = trial.episode.observations[1..].iter().map(|observation| observation[0]);
         Vec::from_iter(trial.forecast.as_ref().unwrap().band(0).into_iter().zip(seen))
     });
-    assert!(auto.iter().all(|([low, _, high], seen)| (low..high).contains(&seen)), "{auto:?}");
+    // The band is that of the true state, and so leaves out the observation noise.
+    let noise = 2.0 * DRIFTING.protocol().noise_std[0];
+    assert!(auto.iter().all(|([low, _, high], seen)| (low - noise..high + noise).contains(seen)), "{auto:?}");
     let [auto, plain] =
         [auto, plain].map(|steps| mean(steps.iter().map(|([_, expected, _], seen)| (expected - seen).abs())));
     assert!(plain > 3.0 * auto, "forecast errors of {auto} and {plain}");
 }
 
 #[test]
-fn auto_is_sure_only_where_the_source_or_the_target_has_been() {
+fn auto_is_sure_where_the_source_has_been_and_elsewhere_keeps_a_share_of_its_doubt() {
     let survey = |from: f64, drift: f64| {
         recorded((0..30).map(f64::from).map(move |index| {
             let (position, action) = (from + index / 30.0, (index * index).cos());
@@ -200,17 +202,26 @@ fn auto_is_sure_only_where_the_source_or_the_target_has_been() {
         variance
     };
     let doubt = source.model().predict(&dmatrix![3.0, 0.0]).unwrap().variance[0];
-    assert!(first_step_variance(0.5) < 0.01 * doubt && first_step_variance(3.0) > 0.9 * doubt);
+    assert!(first_step_variance(0.5) < 0.01 * doubt);
+    // The target has a third as many transitions as the source.
+    assert_abs_diff_eq!(first_step_variance(3.0) / doubt, 1.0 / 3.0, epsilon = 0.05);
 }
 
 #[test]
 fn auto_drops_a_source_that_the_target_contradicts() {
-    let mut transfer = SMOOTH.transfer(REVERSED.source(), Auto::default(), 2);
+    // No scale or gain puts ripples into a smooth source.
+    let mut transfer = USUAL.transfer(SMOOTH.source(), Auto::default(), 4);
     let (plan, run) = (transfer.improve().unwrap(), transfer.run());
     assert_eq!(transfer.strategy().trusted_source(), None);
     let plain = Planner::new(run.problem(), run.model().unwrap().posterior()).unwrap();
     assert_eq!(plain.forecast(&plan.controller).unwrap(), plan.forecast);
-    assert!(transfer.run_episode(&mut SMOOTH.environment()).unwrap().episode.total_reward() > 10.0);
+    assert!(transfer.run_episode(&mut USUAL.environment()).unwrap().episode.total_reward() > 10.0);
+}
+
+#[test]
+fn auto_recovers_from_a_source_that_pushes_the_wrong_way() {
+    let returns = SMOOTH.transfer(REVERSED.source(), Auto::default(), 3).run().returns();
+    assert!(returns[0] < 1.0 && returns[2] > 10.0, "{returns:?}");
 }
 
 #[test]

@@ -1,0 +1,83 @@
+//! Models made from a fitted one: its approximations, and its adaptation to other data.
+
+mod support;
+
+use approx::assert_abs_diff_eq;
+use metarl_gaussian_process::nalgebra::{DMatrix, DVector, dmatrix, dvector};
+use metarl_gaussian_process::{Data, FitSettings, Gaussian, GaussianProcess, KernelModel};
+use support::{NOISE, noisy_data, normal, truth, unfitted};
+
+fn fitted() -> GaussianProcess {
+    GaussianProcess::fit(noisy_data(200), &FitSettings::default()).unwrap()
+}
+
+#[test]
+fn compression_drops_most_centres_and_stays_within_the_posteriors_doubt() {
+    let (process, inputs) = (fitted(), normal(300, 3, 9));
+    let exact = process.predict(&inputs).unwrap();
+    let [fine, coarse] = [0.01, 0.5].map(|tolerance| {
+        let model = process.posterior().compressed(tolerance).unwrap();
+        let found = model.predict(&inputs).unwrap();
+        let errors = (found.mean - &exact.mean).zip_map(&exact.variance, |error, own| error * error / own);
+        let excess = found.variance.zip_map(&exact.variance, |found, own| (found / own - 1.0).abs());
+        assert!(errors.mean().max(excess.mean()) < tolerance, "{} and {}", errors.mean(), excess.mean());
+        model.centres()
+    });
+    assert!(coarse < fine && 4 * fine < process.posterior().centres(), "{coarse} and {fine}");
+}
+
+#[test]
+fn compression_copes_with_repeated_points_and_leaves_a_certain_function_whole() {
+    let (data, rows) = (noisy_data(5), Vec::from_iter((0..20).map(|row| row % 5)));
+    let repeated = Data::new(data.inputs().select_rows(&rows), data.targets().select_rows(&rows)).unwrap();
+    let model = unfitted(repeated, None).posterior().clone();
+    let compressed = model.compressed(0.0).unwrap();
+    assert_eq!(compressed.centres(), 2 * 5);
+    let inputs = normal(9, 3, 9);
+    assert_abs_diff_eq!(compressed.mean(&inputs).unwrap(), model.mean(&inputs).unwrap(), epsilon = 1e-9);
+    assert_eq!(model.without_variance().compressed(9.0).unwrap().centres(), model.centres());
+    assert!(model.compressed(f64::NAN).unwrap_err().to_string().contains("`tolerance`"));
+}
+
+#[test]
+fn linear_correlations_change_only_the_covariance_between_outputs_and_little_at_a_narrow_input() {
+    let exact = fitted().posterior().clone();
+    let [narrow, wide] = [0.05, 1.0].map(|std| {
+        let input = Gaussian::isotropic(&[0.2, -0.4, 0.1], std);
+        let [exact, linear] = [exact.clone(), exact.clone().with_linear_correlations()]
+            .map(|model| model.propagate(&input).unwrap().moments().clone());
+        assert_eq!((&exact.mean, &exact.slope), (&linear.mean, &linear.slope));
+        assert_eq!(exact.covariance.diagonal(), linear.covariance.diagonal());
+        assert!(linear.covariance.symmetric_eigenvalues().min() > 0.0);
+        (linear.covariance[(0, 1)] / exact.covariance[(0, 1)] - 1.0).abs()
+    });
+    assert!(narrow < 0.005 && wide > 0.05, "{narrow} and {wide}");
+}
+
+#[test]
+fn one_output_can_be_replaced_by_a_surer_one() {
+    let (model, inputs) = (unfitted(noisy_data(20), None).posterior().clone(), normal(5, 3, 9));
+    let mixed = model.with_output_of(&model.with_variance_times(0.25).unwrap(), 0).unwrap();
+    let [before, after] = [&model, &mixed].map(|model| model.predict(&inputs).unwrap());
+    assert_eq!(after.mean, before.mean);
+    assert_abs_diff_eq!(after.variance, before.variance * dmatrix![0.25, 0.0; 0.0, 1.0], epsilon = 1e-12);
+    assert!(model.with_output_of(&model, 2).is_err() && model.with_variance_times(-1.0).is_err());
+}
+
+#[test]
+fn adaptation_learns_a_scale_and_a_gain_from_few_points() {
+    let related =
+        |inputs: &DMatrix<f64>| truth(&(inputs * DMatrix::from_diagonal(&dvector![1.6, 1.0, 1.0]))) * -2.0;
+    let (few, elsewhere) = (normal(15, 3, 2) * 0.5, normal(300, 3, 3) * 0.8);
+    let data = Data::new(few.clone(), related(&few) + normal(15, 2, 4) * NOISE).unwrap();
+    let error = |model: &KernelModel| (model.mean(&elsewhere).unwrap() - related(&elsewhere)).norm();
+
+    let (known, settings) = (fitted(), FitSettings::default());
+    let [fixed, free] =
+        [0.0, 1.0].map(|spread| known.adapt(&data, &DVector::repeat(3, spread), &settings).unwrap());
+    let afresh = GaussianProcess::fit(data.clone(), &settings).unwrap();
+    let errors = [&free.posterior, &fixed.posterior, afresh.posterior()].map(error);
+    assert!(1.5 * errors[0] < errors[1].min(errors[2]), "{errors:?}");
+    assert!(free.log_evidences.iter().sum::<f64>() > afresh.log_evidence().unwrap());
+    assert!(known.adapt(&data, &dvector![1.0], &settings).unwrap_err().to_string().contains("gain spreads"));
+}

@@ -1,1 +1,0 @@
-../../../metarl/src/domain.rs
