@@ -52,9 +52,10 @@ impl Expansion {
         Self::new(self.centres.clone(), self.kernel.clone(), self.weights.clone())
     }
 
-    pub fn with_variance_times(&self, factor: f64) -> Self {
-        let Some(Variance { prior, reduction, .. }) = &self.variance else { return self.clone() };
-        self.without_variance().with_variance(prior * factor, reduction * factor)
+    pub fn scaled(&self, mean_factor: f64, variance_factor: f64) -> Self {
+        let mean = Self::new(self.centres.clone(), self.kernel.clone(), &self.weights * mean_factor);
+        let Some(Variance { prior, reduction, .. }) = &self.variance else { return mean };
+        mean.with_variance(prior * variance_factor, reduction * variance_factor)
     }
 
     /// The mean at each row of `inputs`.

@@ -92,7 +92,15 @@ impl KernelModel {
     /// The same mean function, with `factor` times the variance around it.
     pub fn with_variance_times(&self, factor: f64) -> Result<Self> {
         Error::check_range("factor", factor, 0.0..=f64::MAX)?;
-        self.map_expansions(|expansion| Ok(expansion.with_variance_times(factor)))
+        self.map_expansions(|expansion| Ok(expansion.scaled(1.0, factor)))
+    }
+
+    /// The function times `factor`.
+    pub fn times(&self, factor: f64) -> Result<Self> {
+        Error::check_range("factor", factor, f64::MIN..=f64::MAX)?;
+        let mut model = self.map_expansions(|expansion| Ok(expansion.scaled(factor, factor * factor)))?;
+        model.terms.iter_mut().for_each(|term| term.offset *= factor);
+        Ok(model)
     }
 
     /// The same model, but with one `output` as `other` has it.

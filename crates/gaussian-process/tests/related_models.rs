@@ -65,6 +65,17 @@ fn one_output_can_be_replaced_by_a_surer_one() {
 }
 
 #[test]
+fn a_factor_scales_the_mean_with_its_offset_and_the_variance_by_its_square() {
+    let few = noisy_data(6);
+    let shifted = Data::new(few.inputs().clone(), few.targets().add_scalar(0.5)).unwrap();
+    let model = fitted().adapt(&shifted, &DVector::zeros(3), &FitSettings::default()).unwrap().posterior;
+    let [before, after] =
+        [model.clone(), model.times(-2.0).unwrap()].map(|model| model.predict(&normal(5, 3, 9)).unwrap());
+    assert_abs_diff_eq!(after.mean, before.mean * -2.0, epsilon = 1e-9);
+    assert_abs_diff_eq!(after.variance, before.variance * 4.0, epsilon = 1e-9);
+}
+
+#[test]
 fn adaptation_learns_a_scale_and_a_gain_from_few_points() {
     let related =
         |inputs: &DMatrix<f64>| truth(&(inputs * DMatrix::from_diagonal(&dvector![1.6, 1.0, 1.0]))) * -2.0;

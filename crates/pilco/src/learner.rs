@@ -119,20 +119,23 @@ impl Pilco {
     /// `other_starts`. The plan with the lowest forecast cost is kept. All forecasts are those of the settings'
     /// [planning model](Settings::planning_model).
     pub fn improve_on(&mut self, model: &KernelModel, other_starts: &[Controller]) -> Result<Plan> {
-        let State { problem, settings, seed, trials, controller, .. } = &self.0;
-        let model = settings.planning_model(model)?;
-        let planner = Planner::new(problem, &model)?;
-        let mut rng = Seed(*seed).named("controller").child(trials.len()).rng();
-        let start = match controller {
-            Some(controller) => controller,
-            None => &Controller::random(problem, settings, &mut rng)?,
-        };
-        let mut best = planner.optimise(start, settings, &mut rng)?;
-        for start in other_starts {
-            best = best.or_better(planner.optimise(start, settings, &mut rng)?);
-        }
-        (self.0.controller, self.0.forecast) = (Some(best.controller.clone()), Some(best.forecast.clone()));
-        Ok(best)
+        self.search(model, self.settings().line_searches, &[], other_starts)
+    }
+
+    /// Like [`improve_on`](Self::improve_on), but with `line_searches` in all. What a stalled search leaves of
+    /// them goes to `restarts` in turn, and only then to random controllers.
+    pub fn improve_within(
+        &mut self,
+        model: &KernelModel,
+        line_searches: usize,
+        restarts: &[Controller],
+    ) -> Result<Plan> {
+        self.search(model, line_searches, restarts, &[])
+    }
+
+    /// Drops the controller. The next search starts at a random one, and an episode before that acts at random.
+    pub fn clear_controller(&mut self) {
+        (self.0.controller, self.0.forecast) = (None, None);
     }
 
     /// Replaces the controller, which then runs the next episode and starts the next search.
@@ -201,6 +204,30 @@ impl Pilco {
     /// Reads what [`save`](Self::save) wrote.
     pub fn load(path: impl AsRef<Path>) -> Result<Self> {
         storage::load(path.as_ref())
+    }
+
+    fn search(
+        &mut self,
+        model: &KernelModel,
+        line_searches: usize,
+        restarts: &[Controller],
+        other_starts: &[Controller],
+    ) -> Result<Plan> {
+        let State { problem, settings, seed, trials, controller, .. } = &self.0;
+        let settings = &Settings { line_searches, ..settings.clone() };
+        let model = settings.planning_model(model)?;
+        let planner = Planner::new(problem, &model)?;
+        let mut rng = Seed(*seed).named("controller").child(trials.len()).rng();
+        let start = match controller {
+            Some(controller) => controller,
+            None => &Controller::random(problem, settings, &mut rng)?,
+        };
+        let mut best = planner.optimise_with_restarts(start, restarts, settings, &mut rng)?;
+        for start in other_starts {
+            best = best.or_better(planner.optimise(start, settings, &mut rng)?);
+        }
+        (self.0.controller, self.0.forecast) = (Some(best.controller.clone()), Some(best.forecast.clone()));
+        Ok(best)
     }
 
     fn episodes(&self) -> impl Iterator<Item = &Episode> {

@@ -97,17 +97,32 @@ impl<'a> Planner<'a> {
     /// What a stalled search leaves of that budget goes to searches from random controllers, since a local
     /// minimum can otherwise hold a run for all its rounds. The best result is kept.
     pub fn optimise(&self, start: &Controller, settings: &Settings, rng: &mut Rng) -> Result<Plan> {
+        self.optimise_with_restarts(start, &[], settings, rng)
+    }
+
+    /// The same, but what a stalled search leaves goes to `restarts` in turn before any random controller.
+    pub(crate) fn optimise_with_restarts(
+        &self,
+        start: &Controller,
+        restarts: &[Controller],
+        settings: &Settings,
+        rng: &mut Rng,
+    ) -> Result<Plan> {
         let (mut best, mut spent) = self.descend(start, settings, settings.line_searches)?;
+        let mut restarts = restarts.iter();
         while settings.stall_threshold > 0.0 && spent < settings.line_searches {
-            let fresh = Controller::random(self.problem, settings, rng)?;
-            let (plan, searches) = self.descend(&fresh, settings, settings.line_searches - spent)?;
+            let fresh = match restarts.next() {
+                Some(given) => given,
+                None => &Controller::random(self.problem, settings, rng)?,
+            };
+            let (plan, searches) = self.descend(fresh, settings, settings.line_searches - spent)?;
             (best, spent) = (best.or_better(plan), spent + searches.max(1));
         }
         Ok(best)
     }
 
-    /// One search, and the line searches that it took.
-    fn descend(
+    /// One search without restarts, of at most `line_searches`, and how many it took.
+    pub fn descend(
         &self,
         start: &Controller,
         settings: &Settings,

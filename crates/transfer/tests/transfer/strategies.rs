@@ -5,7 +5,7 @@ use metarl_core::statistics::mean;
 use metarl_envs_control::System;
 use metarl_transfer::pilco::gaussian_process::{Data, FitSettings, GaussianProcess, SparseSettings};
 use metarl_transfer::pilco::nalgebra::dmatrix;
-use metarl_transfer::pilco::{Gaussian, Pilco, Plan, Planner, Problem, Settings};
+use metarl_transfer::pilco::{Episode, Gaussian, Pilco, Plan, Planner, Problem, Settings};
 use metarl_transfer::strategies::{Auto, Qtl, TupleTransfer};
 use metarl_transfer::{Filter, Result, Source, Sources, Strategy, Transfer};
 
@@ -193,9 +193,12 @@ fn auto_is_sure_where_the_source_has_been_and_elsewhere_keeps_a_share_of_its_dou
     let first_step_variance = |start: f64| {
         let problem = Problem { start: Gaussian::isotropic(&[start], 0.0), ..problem() };
         let mut run = Pilco::new(problem, Settings { line_searches: 0, ..settings() }, 0).unwrap();
-        for trial in survey(0.0, 0.1).trials().iter().step_by(3) {
-            run.add_episode(trial.episode.clone()).unwrap();
+        let (mut episode, mut position) = (Episode::starting_at(&[0.5]), 0.5);
+        for action in (0..HORIZON).map(|step| (2.0 * step as f64).cos() - 0.3) {
+            position += DRIFTING.derivative([position], &[action])[0];
+            episode.push(&[action], &[position]);
         }
+        run.add_episode(episode).unwrap();
         let mut transfer = Transfer::new(run, source.clone(), Auto::default()).unwrap();
         let variance = transfer.improve().unwrap().forecast.states[0].covariance[0];
         assert_eq!(transfer.strategy().trusted_source(), Some(0));
@@ -203,8 +206,8 @@ fn auto_is_sure_where_the_source_has_been_and_elsewhere_keeps_a_share_of_its_dou
     };
     let doubt = source.model().predict(&dmatrix![3.0, 0.0]).unwrap().variance[0];
     assert!(first_step_variance(0.5) < 0.01 * doubt);
-    // The target has a third as many transitions as the source.
-    assert_abs_diff_eq!(first_step_variance(3.0) / doubt, 1.0 / 3.0, epsilon = 0.05);
+    // The target has had 12 steps, and the source 30.
+    assert_abs_diff_eq!(first_step_variance(3.0) / doubt, 0.4, epsilon = 0.05);
 }
 
 #[test]
@@ -222,6 +225,19 @@ fn auto_drops_a_source_that_the_target_contradicts() {
 fn auto_recovers_from_a_source_that_pushes_the_wrong_way() {
     let returns = SMOOTH.transfer(REVERSED.source(), Auto::default(), 3).run().returns();
     assert!(returns[0] < 1.0 && returns[2] > 10.0, "{returns:?}");
+}
+
+#[test]
+fn auto_starts_afresh_after_an_episode_that_was_cut_short() {
+    let (source, whole) = (USUAL.source(), USUAL.learn(0, 1).trials()[0].episode.clone());
+    let keeps_the_borrowed_controller = |steps: usize| {
+        let idle = Pilco::new(problem(), Settings { line_searches: 0, ..settings() }, 0).unwrap();
+        let mut transfer = Transfer::new(idle, source.clone(), Auto::default()).unwrap();
+        let (observations, actions) = (whole.observations[..=steps].into(), whole.actions[..steps].into());
+        transfer.add_episode(Episode { observations, actions, rewards: vec![] }).unwrap();
+        Some(&transfer.improve().unwrap().controller) == source.controller_for(&problem())
+    };
+    assert_eq!([HORIZON / 2 - 1, HORIZON / 2].map(keeps_the_borrowed_controller), [false, true]);
 }
 
 #[test]
