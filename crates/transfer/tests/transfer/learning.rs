@@ -49,7 +49,8 @@ pub fn fresh(seed: u64) -> Pilco {
         max_action: vec![2.5],
         cost: Cost { target, weight, widths: vec![0.5], exploration: 0.0 },
     };
-    Pilco::new(problem, Settings::default(), seed).unwrap()
+    let settings = Settings { compression: 0.5, linear_correlations: true, ..Settings::default() };
+    Pilco::new(problem, settings, seed).unwrap()
 }
 
 /// The returns of a run on `target` after three learning rounds.
@@ -62,7 +63,7 @@ fn curve(source: &Source, target: Variant, name: &str, seed: u64) -> Vec<f64> {
 }
 
 #[test]
-#[ignore = "takes minutes"]
+#[ignore = "takes about a minute"]
 fn auto_shows_no_clear_loss_on_other_pendulums() {
     let mut learned = fresh(100);
     for _ in 0..4 {
