@@ -1,6 +1,6 @@
 """Prints the measured tables of docs/transfer.md from the folder that run.py filled.
 
-Usage: python tables.py FOLDER
+Usage: python tables.py FOLDER    (Python 3.11 or later)
 """
 
 import json
@@ -10,6 +10,7 @@ from collections.abc import Callable, Iterable
 from pathlib import Path
 from statistics import geometric_mean, mean
 
+from published import TOTAL_REWARDS
 from run import ALL_METHODS, MAIN_METHODS, TARGETS, Target
 
 Scores = dict[str, dict[str, str]]
@@ -43,18 +44,9 @@ def print_table(title: str, header: Iterable[str], rows: Iterable[Iterable[str]]
         print(f"| {' | '.join(row)} |")
 
 
-def print_by_method(title: str, study: Study, cell: Callable[[Target, str], str]) -> None:
-    """A row for each method, on the targets that ran all of them."""
-    targets = [target for target in study if target.methods == ALL_METHODS]
-    rows = ([f"`{method}`", *(cell(target, method) for target in targets)] for method in METHODS)
+def print_grid(title: str, targets: list[Target], methods: Iterable[str], cell: Callable[[Target, str], str]) -> None:
+    rows = ([f"`{method}`", *(cell(target, method) for target in targets)] for method in methods)
     print_table(title, ["Method", *map(label, targets)], rows)
-
-
-def print_by_target(title: str, study: Study, cell: Callable[[dict[str, str]], str]) -> None:
-    """A row for each target, for the methods that ran on all of them."""
-    methods = ("none", *MAIN_METHODS)
-    rows = ([label(target), *(cell(scores[method]) for method in methods)] for target, scores in study.items())
-    print_table(title, ["Target", *(f"`{method}`" for method in methods)], rows)
 
 
 def print_summary(study: Study) -> None:
@@ -77,7 +69,7 @@ def print_summary(study: Study) -> None:
 
 def forecast_excess(folder: Path, method: str, rounds: int = 3) -> float:
     """How far the forecast return lay above the real one in the first rounds, on average over them and the seeds."""
-    runs = (json.loads(file.read_text())["run"] for file in folder.glob(f"{method.replace(':', '-')}-seed-*.json"))
+    runs = (json.loads(file.read_text())["run"] for file in folder.glob(f"{method}-seed-*.json"))
     return mean(
         run["problem"]["horizon"] - trial["forecast"]["total_cost"] - sum(trial["episode"]["rewards"])
         for run in runs
@@ -94,14 +86,21 @@ def main() -> None:
     finished = {target: read_scores(files[target]) for target in order if files[target].exists()}
     study = {target: scores for target, scores in finished.items() if not target.misled}
 
-    def reward_and_ratio(target: Target, method: str) -> str:
-        scores = study[target][method]
-        return f"{value(scores['Total reward']):.0f}" if method == "none" else scores["Transfer ratio"]
+    def ratio(target: Target, method: str) -> str:
+        totals = TOTAL_REWARDS[target.name]
+        published = f" *{totals[method] / totals['none']:.2f}*" if method in totals else ""
+        return study[target][method]["Transfer ratio"] + published
 
-    print_by_method("Transfer ratio", study, reward_and_ratio)
-    print_by_target("Transfer ratio", study, lambda scores: scores["Transfer ratio"])
-    columns = ("Performance", "Total reward", "Episodes to threshold")
-    print_by_target(" / ".join(columns), study, lambda scores: " / ".join(scores[key].split()[0] for key in columns))
+    full = [target for target in study if target.methods == ALL_METHODS]
+    print_grid("Transfer ratio", full, ALL_METHODS, ratio)
+    print_grid("Transfer ratio", [target for target in study if target not in full], MAIN_METHODS, ratio)
+
+    columns, methods = ("Performance", "Total reward", "Episodes to threshold"), ("none", *MAIN_METHODS)
+    rows = (
+        [label(target), *(" / ".join(scores[method][key].split()[0] for key in columns) for method in methods)]
+        for target, scores in study.items()
+    )
+    print_table(" / ".join(columns), ["Target", *(f"`{method}`" for method in methods)], rows)
     print_summary(study)
 
     def misled_row(target: Target) -> list[str]:
@@ -111,7 +110,10 @@ def main() -> None:
 
     header = ["Target", "Good source", "Misleading and good", "Change"]
     print_table("Total reward of auto", header, (misled_row(target) for target in finished if target.misled))
-    print_by_method("Forecast excess", study, lambda target, name: f"{forecast_excess(root / target.name, name):.1f}")
+    methods = ("none", "all", "lazaric", "lazaric+sst", "auto")
+    print_grid(
+        "Forecast excess", full, methods, lambda target, name: f"{forecast_excess(root / target.name, name):z.1f}"
+    )
 
 
 if __name__ == "__main__":

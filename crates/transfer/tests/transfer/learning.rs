@@ -59,7 +59,13 @@ fn curve(source: &Source, target: Variant, name: &str, seed: u64) -> Vec<f64> {
     for _ in 0..=3 {
         transfer.round(&mut Simulation::new(target)).unwrap();
     }
-    transfer.run().returns()
+    let (returns, trials) = (transfer.run().returns(), transfer.run().trials());
+    let forecasts =
+        Vec::from_iter(trials.iter().flat_map(|trial| &trial.forecast).map(|plan| 40.0 - plan.total_cost));
+    println!(
+        "{name}, seed {seed}: returns {returns:.1?}, of which the last three were forecast as {forecasts:.1?}"
+    );
+    returns
 }
 
 #[test]
@@ -77,9 +83,9 @@ fn auto_shows_no_clear_loss_on_other_pendulums() {
         let target = Variant { motor, gravity };
         let curves = names.map(|name| Vec::from_iter((0..3).map(|seed| curve(&source, target, name, seed))));
         let Comparison { methods, .. } = Comparison::new(&curves[0], &curves).unwrap();
-        for ((name, curves), scores) in names.iter().zip(&curves).zip(&methods) {
+        for (name, scores) in names.iter().zip(&methods) {
             let (total, ratio) = (scores.total_reward.value, scores.transfer_ratio);
-            println!("{target:?}, {name}: total {total:.1}, ratio {ratio:.2?}, returns {curves:.1?}");
+            println!("{target:?}, {name}: total {total:.1}, ratio {ratio:.2?}");
         }
         methods[3].transfer_ratio
     });
