@@ -3,6 +3,7 @@ use std::sync::Arc;
 use nalgebra::{DMatrix, DVector};
 use rand::{Rng, RngExt};
 use rand_distr::StandardNormal;
+use rayon::prelude::*;
 
 use crate::linalg::{Cholesky, product};
 use crate::{Error, Expansion, Result};
@@ -19,13 +20,15 @@ pub struct KernelModel {
     pub(crate) terms: Vec<Term>,
     inputs: usize,
     outputs: usize,
+    pub(crate) linear_correlations: bool,
 }
 
-/// An expansion, and the output that it adds to.
+/// An expansion plus a constant, and the output that they add to.
 #[derive(Debug, Clone)]
 pub(crate) struct Term {
     pub output: usize,
     pub expansion: Arc<Expansion>,
+    pub offset: f64,
 }
 
 /// Predictions at separate inputs, with a row for each input and a column for each output.
@@ -41,8 +44,9 @@ impl KernelModel {
     /// A model with one expansion for each of at least one output.
     pub(crate) fn new(expansions: Vec<Expansion>) -> Self {
         let (inputs, outputs) = (expansions[0].centres.ncols(), expansions.len());
-        let term = |(output, expansion)| Term { output, expansion: Arc::new(expansion) };
-        Self { terms: expansions.into_iter().enumerate().map(term).collect(), inputs, outputs }
+        let term = |(output, expansion)| Term { output, expansion: Arc::new(expansion), offset: 0.0 };
+        let terms = expansions.into_iter().enumerate().map(term).collect();
+        Self { terms, inputs, outputs, linear_correlations: false }
     }
 
     /// The number of inputs, D.
@@ -62,25 +66,69 @@ impl KernelModel {
         Self { terms: self.terms.iter().map(certain).collect(), ..*self }
     }
 
+    /// The centres of all its expansions together. [`propagate`](Self::propagate) takes time in their square.
+    pub fn centres(&self) -> usize {
+        self.terms.iter().map(|term| term.expansion.weights.len()).sum()
+    }
+
+    /// Nearly the same posterior on fewer centres, chosen for each expansion by a pivoted Cholesky factorisation.
+    ///
+    /// It is exact at the centres that it keeps. At each of the others, the variance that the kept ones leave
+    /// unexplained is at most `tolerance` times the posterior's own.
+    pub fn compressed(&self, tolerance: f64) -> Result<Self> {
+        Error::check_range("tolerance", tolerance, 0.0..=f64::MAX)?;
+        self.map_expansions(|expansion| expansion.compressed(tolerance))
+    }
+
+    /// The same function, whose [`propagate`](Self::propagate) takes time in E and not in E² for E outputs.
+    ///
+    /// Means, variances and slopes V stay exact. The covariance of two different outputs becomes that of their
+    /// linear parts, Vᵀ S V for an input covariance S, which leaves the whole positive semi-definite.
+    #[must_use]
+    pub fn with_linear_correlations(self) -> Self {
+        Self { linear_correlations: true, ..self }
+    }
+
+    /// The same mean function, with `factor` times the variance around it.
+    pub fn with_variance_times(&self, factor: f64) -> Result<Self> {
+        Error::check_range("factor", factor, 0.0..=f64::MAX)?;
+        self.map_expansions(|expansion| Ok(expansion.scaled(1.0, factor)))
+    }
+
+    /// The function times `factor`.
+    pub fn times(&self, factor: f64) -> Result<Self> {
+        Error::check_range("factor", factor, f64::MIN..=f64::MAX)?;
+        let mut model = self.map_expansions(|expansion| Ok(expansion.scaled(factor, factor * factor)))?;
+        model.terms.iter_mut().for_each(|term| term.offset *= factor);
+        Ok(model)
+    }
+
+    /// The same model, but with one `output` as `other` has it.
+    pub fn with_output_of(&self, other: &Self, output: usize) -> Result<Self> {
+        self.check_same_shape(other)?;
+        Error::check_range("output", output, 0..=self.outputs - 1)?;
+        let kept = self.terms.iter().filter(|term| term.output != output);
+        let taken = other.terms.iter().filter(|term| term.output == output);
+        Ok(Self { terms: kept.chain(taken).cloned().collect(), ..*self })
+    }
+
     /// The sum with an independent model.
     ///
     /// A process with a prior mean is that mean plus a process fitted to what the mean leaves over.
     pub fn plus(&self, other: &Self) -> Result<Self> {
-        let (expected, found) = ((self.inputs, self.outputs), (other.inputs, other.outputs));
-        if expected != found {
-            return Err(Error::Shape { what: "added model (inputs × outputs)", expected, found });
-        }
+        self.check_same_shape(other)?;
         Ok(Self { terms: [&self.terms[..], &other.terms].concat(), ..*self })
     }
 
     /// The mean of each output at each row of `inputs`.
     pub fn mean(&self, inputs: &DMatrix<f64>) -> Result<DMatrix<f64>> {
-        self.sum_terms(inputs, |expansion, batch| Some(expansion.means(batch)))
+        self.sum_terms(inputs, |term, batch| Some(term.expansion.means(batch).add_scalar(term.offset)))
     }
 
     /// The mean and the variance of each output at each row of `inputs`.
     pub fn predict(&self, inputs: &DMatrix<f64>) -> Result<Prediction> {
-        Ok(Prediction { mean: self.mean(inputs)?, variance: self.sum_terms(inputs, Expansion::variances)? })
+        let variance = self.sum_terms(inputs, |term, batch| term.expansion.variances(batch))?;
+        Ok(Prediction { mean: self.mean(inputs)?, variance })
     }
 
     /// The joint covariance of one `output` at the rows of `inputs`. Outputs are independent of each other.
@@ -119,6 +167,19 @@ impl KernelModel {
         self.terms.iter().filter(move |term| term.output == output).map(|term| &*term.expansion)
     }
 
+    fn map_expansions(&self, map: impl Fn(&Expansion) -> Result<Expansion> + Sync) -> Result<Self> {
+        let map_term = |term: &Term| Ok(Term { expansion: Arc::new(map(&term.expansion)?), ..*term });
+        Ok(Self { terms: self.terms.par_iter().map(map_term).collect::<Result<_>>()?, ..*self })
+    }
+
+    fn check_same_shape(&self, other: &Self) -> Result<()> {
+        let (expected, found) = ((self.inputs, self.outputs), (other.inputs, other.outputs));
+        if expected != found {
+            return Err(Error::Shape { what: "other model (inputs × outputs)", expected, found });
+        }
+        Ok(())
+    }
+
     fn check_inputs(&self, inputs: &DMatrix<f64>) -> Result<()> {
         Error::check_matrix("inputs", inputs, (inputs.nrows(), self.inputs))
     }
@@ -126,14 +187,14 @@ impl KernelModel {
     fn sum_terms(
         &self,
         inputs: &DMatrix<f64>,
-        values: impl Fn(&Expansion, &DMatrix<f64>) -> Option<DVector<f64>>,
+        values: impl Fn(&Term, &DMatrix<f64>) -> Option<DVector<f64>>,
     ) -> Result<DMatrix<f64>> {
         self.check_inputs(inputs)?;
         let mut sums = DMatrix::zeros(inputs.nrows(), self.outputs);
         for start in (0..inputs.nrows()).step_by(BATCH) {
             let batch = inputs.rows(start, BATCH.min(inputs.nrows() - start)).into_owned();
             for term in &self.terms {
-                if let Some(values) = values(&term.expansion, &batch) {
+                if let Some(values) = values(term, &batch) {
                     let mut sum = sums.view_mut((start, term.output), values.shape());
                     sum += values;
                 }

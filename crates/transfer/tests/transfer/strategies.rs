@@ -5,7 +5,7 @@ use metarl_core::statistics::mean;
 use metarl_envs_control::System;
 use metarl_transfer::pilco::gaussian_process::{Data, FitSettings, GaussianProcess, SparseSettings};
 use metarl_transfer::pilco::nalgebra::dmatrix;
-use metarl_transfer::pilco::{Gaussian, Pilco, Plan, Planner, Problem, Settings};
+use metarl_transfer::pilco::{Episode, Gaussian, Pilco, Plan, Planner, Problem, Settings};
 use metarl_transfer::strategies::{Auto, Qtl, TupleTransfer};
 use metarl_transfer::{Filter, Result, Source, Sources, Strategy, Transfer};
 
@@ -173,14 +173,16 @@ fn auto_knows_the_target_where_only_the_source_has_been() {
         let seen = trial.episode.observations[1..].iter().map(|observation| observation[0]);
         Vec::from_iter(trial.forecast.as_ref().unwrap().band(0).into_iter().zip(seen))
     });
-    assert!(auto.iter().all(|([low, _, high], seen)| (low..high).contains(&seen)), "{auto:?}");
+    // The band is that of the true state, and so leaves out the observation noise.
+    let noise = 2.0 * DRIFTING.protocol().noise_std[0];
+    assert!(auto.iter().all(|([low, _, high], seen)| (low - noise..high + noise).contains(seen)), "{auto:?}");
     let [auto, plain] =
         [auto, plain].map(|steps| mean(steps.iter().map(|([_, expected, _], seen)| (expected - seen).abs())));
     assert!(plain > 3.0 * auto, "forecast errors of {auto} and {plain}");
 }
 
 #[test]
-fn auto_is_sure_only_where_the_source_or_the_target_has_been() {
+fn auto_is_sure_where_the_source_has_been_and_elsewhere_keeps_a_share_of_its_doubt() {
     let survey = |from: f64, drift: f64| {
         recorded((0..30).map(f64::from).map(move |index| {
             let (position, action) = (from + index / 30.0, (index * index).cos());
@@ -191,26 +193,51 @@ fn auto_is_sure_only_where_the_source_or_the_target_has_been() {
     let first_step_variance = |start: f64| {
         let problem = Problem { start: Gaussian::isotropic(&[start], 0.0), ..problem() };
         let mut run = Pilco::new(problem, Settings { line_searches: 0, ..settings() }, 0).unwrap();
-        for trial in survey(0.0, 0.1).trials().iter().step_by(3) {
-            run.add_episode(trial.episode.clone()).unwrap();
+        let (mut episode, mut position) = (Episode::starting_at(&[0.5]), 0.5);
+        for action in (0..HORIZON).map(|step| (2.0 * step as f64).cos() - 0.3) {
+            position += DRIFTING.derivative([position], &[action])[0];
+            episode.push(&[action], &[position]);
         }
+        run.add_episode(episode).unwrap();
         let mut transfer = Transfer::new(run, source.clone(), Auto::default()).unwrap();
         let variance = transfer.improve().unwrap().forecast.states[0].covariance[0];
         assert_eq!(transfer.strategy().trusted_source(), Some(0));
         variance
     };
     let doubt = source.model().predict(&dmatrix![3.0, 0.0]).unwrap().variance[0];
-    assert!(first_step_variance(0.5) < 0.01 * doubt && first_step_variance(3.0) > 0.9 * doubt);
+    assert!(first_step_variance(0.5) < 0.01 * doubt);
+    // The target has had 12 steps, and the source 30.
+    assert_abs_diff_eq!(first_step_variance(3.0) / doubt, 0.4, epsilon = 0.05);
 }
 
 #[test]
 fn auto_drops_a_source_that_the_target_contradicts() {
-    let mut transfer = SMOOTH.transfer(REVERSED.source(), Auto::default(), 2);
+    // No scale or gain puts ripples into a smooth source.
+    let mut transfer = USUAL.transfer(SMOOTH.source(), Auto::default(), 4);
     let (plan, run) = (transfer.improve().unwrap(), transfer.run());
     assert_eq!(transfer.strategy().trusted_source(), None);
     let plain = Planner::new(run.problem(), run.model().unwrap().posterior()).unwrap();
     assert_eq!(plain.forecast(&plan.controller).unwrap(), plan.forecast);
-    assert!(transfer.run_episode(&mut SMOOTH.environment()).unwrap().episode.total_reward() > 10.0);
+    assert!(transfer.run_episode(&mut USUAL.environment()).unwrap().episode.total_reward() > 10.0);
+}
+
+#[test]
+fn auto_recovers_from_a_source_that_pushes_the_wrong_way() {
+    let returns = SMOOTH.transfer(REVERSED.source(), Auto::default(), 3).run().returns();
+    assert!(returns[0] < 1.0 && returns[2] > 10.0, "{returns:?}");
+}
+
+#[test]
+fn auto_starts_afresh_after_an_episode_that_was_cut_short() {
+    let (source, whole) = (USUAL.source(), USUAL.learn(0, 1).trials()[0].episode.clone());
+    let keeps_the_borrowed_controller = |steps: usize| {
+        let idle = Pilco::new(problem(), Settings { line_searches: 0, ..settings() }, 0).unwrap();
+        let mut transfer = Transfer::new(idle, source.clone(), Auto::default()).unwrap();
+        let (observations, actions) = (whole.observations[..=steps].into(), whole.actions[..steps].into());
+        transfer.add_episode(Episode { observations, actions, rewards: vec![] }).unwrap();
+        Some(&transfer.improve().unwrap().controller) == source.controller_for(&problem())
+    };
+    assert_eq!([HORIZON / 2 - 1, HORIZON / 2].map(keeps_the_borrowed_controller), [false, true]);
 }
 
 #[test]
