@@ -76,7 +76,7 @@ impl Domain {
         }
     }
 
-    /// The settings that suit it. Planning is approximate, which learns these domains as well and much faster.
+    /// The settings that suit it. Planning is approximate, and so several times faster.
     pub fn settings(self) -> Settings {
         // Compression keeps planning small, so the model can stay exact for longer.
         let defaults = Settings {
