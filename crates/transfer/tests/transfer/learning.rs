@@ -54,6 +54,7 @@ pub fn fresh(seed: u64) -> Pilco {
 }
 
 /// The returns of a run on `target` after three learning rounds.
+#[expect(clippy::print_stdout, reason = "the long run reports what it measured")]
 fn curve(source: &Source, target: Variant, name: &str, seed: u64) -> Vec<f64> {
     let mut transfer = Transfer::new(fresh(seed), source.clone(), method(name)).unwrap();
     for _ in 0..=3 {
