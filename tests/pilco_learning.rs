@@ -28,7 +28,7 @@ fn each_domain_plans_with_the_cost_that_its_environment_pays() {
     check(Domain::Pendulum, Pendulum);
     check(Domain::CartPole, CartPole::default());
     check(Domain::MountainCar, MountainCar::default());
-    check(Domain::Rotorcraft, Rotorcraft::Helicopter);
+    check(Domain::Rotorcraft, Rotorcraft::Trainer);
 }
 
 #[test]

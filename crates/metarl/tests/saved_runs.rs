@@ -47,3 +47,10 @@ fn a_model_based_run_is_reported_and_extended() {
         assert!(after.len() > before.len() && before.iter().all(|row| after.contains(row)), "{kind}");
     }
 }
+
+#[test]
+fn settings_saved_with_no_signal_stay_recurrent_on_meta_world() {
+    let printed = restored("intrinsic-reward")
+        .text("config intrinsic-reward --config run/config.toml --benchmark ML10");
+    assert!(printed.contains(r#"signal = "recurrent""#) && printed.contains(r#"features = "plain""#));
+}

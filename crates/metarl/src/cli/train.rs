@@ -45,6 +45,8 @@ pub fn run(args: &Args) -> Result<()> {
     ];
     let settings =
         Settings::resolve(args.method, &args.settings.overrides()?.assign(flags.into_iter().flatten())?)?;
+    // Whatever the method itself refuses is refused before a folder is claimed.
+    settings.meta_learner()?;
     let executor = args.compute.executor()?;
     let name = format!("{}-{}", args.method, settings.benchmark.name);
     let claimed = executor.is_leader().then(|| output::run_folder(args.out.as_deref(), name)).transpose()?;

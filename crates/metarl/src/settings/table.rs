@@ -4,6 +4,7 @@ use metarl_core::check;
 use metarl_policy_gradient::Algorithm;
 use toml::{Table, Value};
 
+use super::preset::SignalKind;
 use crate::{Error, Method, Overrides, Preset, Result, Settings, config};
 
 const LEARNER: &str = "inner.learner";
@@ -19,12 +20,14 @@ impl Settings {
         let benchmark = benchmark.ok_or_else(|| {
             Error::setting("benchmark.name", "is missing: choose a benchmark, as in `--benchmark ML10`")
         })?;
+        // Settings that were saved with no `signal` are those of a recurrent one, which alone has this key.
+        let implied = overrides.get::<bool>("density_input")?.map(|_| SignalKind::Recurrent);
         let base = Self::preset_with_signal(
             overrides.get("preset")?.unwrap_or(Preset::default_for(method)),
             method,
             benchmark,
             learner.unwrap_or(Algorithm::Ppo),
-            overrides.get("signal")?,
+            overrides.get("signal")?.or(implied),
         )?;
         let reason =
             format_args!("cannot be set: {method} has its own way of adapting, and takes no other learner");
