@@ -161,6 +161,7 @@ fn bad_input_is_refused_by_name_before_any_work() {
         (set("init-and-signal", "inner.hidden=[8]"), "`inner.hidden` must be [128, 128]"),
         (set("init-and-signal", "lifetime.reward=shaped"), "reads success from the sparse reward"),
         (set("init-and-signal", "practice.offsets=[nan]"), "`practice.offsets` must be between"),
+        (set("init-and-signal", "outer.patience=5"), "needs a score to wait for"),
         (set("init-and-signal", "preset=thesis"), "use `quick` or `tuned`"),
         (set("intrinsic-reward", "signal=recurrent"), "use `quick` or `thesis`"),
         (set("rl2", "features=hand-relative"), "`features` must be `plain`"),

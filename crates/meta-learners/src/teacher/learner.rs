@@ -72,7 +72,7 @@ impl<F: Feedback> MetaLearner for TeacherLearner<F> {
 
 /// Meta-learns a start and a signal together.
 ///
-/// The learner starts as the teacher is before any success: a policy that searches. The teacher's advantage
+/// The learner starts as the teacher with an empty memory: a policy that searches. The teacher's advantage
 /// then moves it towards what the teacher would do, knowing where this task has succeeded.
 pub struct InitAndSignal {
     signal: TeacherLearner<Advantages>,

@@ -46,7 +46,7 @@ impl Teacher {
         Ok(Self { settings, network, descent, difficulties: Difficulties::default() })
     }
 
-    /// The signal for a lifetime, and the policy that it teaches until the first success.
+    /// The signal for a lifetime, and the teacher's policy with an empty memory.
     pub(super) fn lesson(&self, purpose: Purpose, seed: Seed) -> Result<(TeacherSignal, PolicyWeights)> {
         let weights = purpose.weights(&self.network.layout, &self.descent.weights, seed);
         Ok((TeacherSignal::new(&self.network, &weights, purpose)?, self.network.start(&weights)))

@@ -66,6 +66,10 @@ impl TrainerSettings {
         check::within("outer.score_lifetimes", self.score_lifetimes, 0..=MAX_LIFETIMES)?;
         check::within("outer.score_episodes", self.score_episodes, 1..=MAX_LIFETIMES)?;
         check::within("outer.validation_interval", self.validation_interval, 0..=MAX_UPDATES)?;
+        let is_scored = self.score_lifetimes > 0 || self.validation_interval > 0;
+        let reason =
+            "needs a score to wait for: set `outer.validation_interval` or `outer.score_lifetimes` too";
+        check::require(self.patience == 0 || is_scored, "outer.patience", reason)?;
         check::within("outer.patience", self.patience, 0..=MAX_UPDATES)
     }
 }
