@@ -10,6 +10,11 @@ use crate::read;
 /// ln √(2π)
 const LOG_NORMALISER: f32 = 0.918_938_5;
 
+/// Of one dimension, at `score` standard deviations from its mean.
+fn log_density(score: f32, log_std: f32) -> f32 {
+    -0.5 * score.powi(2) - log_std - LOG_NORMALISER
+}
+
 /// A Gaussian with diagonal covariance.
 #[derive(Debug, Clone, Copy)]
 pub struct Gaussian<'a> {
@@ -39,9 +44,8 @@ impl Gaussian<'_> {
 
     /// Σ −½((x − μ)/σ)² − ln σ − ln √(2π)
     pub fn log_density(&self, value: &[f32]) -> f32 {
-        let term = |((mean, log_std), x): ((f32, f32), &f32)| {
-            -0.5 * ((x - mean) * (-log_std).exp()).powi(2) - log_std - LOG_NORMALISER
-        };
+        let term =
+            |((mean, log_std), x): ((f32, f32), &f32)| log_density((x - mean) * (-log_std).exp(), log_std);
         self.dimensions().zip(value).map(term).sum()
     }
 
@@ -67,6 +71,8 @@ impl Gaussian<'_> {
 pub struct Gaussians {
     means: Vec<f32>,
     log_stds: Vec<f32>,
+    /// 1/σ, found once since rows often share it. It means nothing in a gradient.
+    precisions: Vec<f32>,
     size: usize,
     log_std_columns: usize,
 }
@@ -82,7 +88,8 @@ impl Gaussians {
         if log_stds.len() != log_std_columns {
             Error::check_length("matrix of log-stds", rows * log_std_columns, log_stds.len())?;
         }
-        Ok(Self { means, log_stds, size, log_std_columns })
+        let precisions = log_stds.iter().map(|log_std| (-log_std).exp()).collect();
+        Ok(Self { means, log_stds, precisions, size, log_std_columns })
     }
 
     /// The number of Gaussians.
@@ -99,7 +106,13 @@ impl Gaussians {
     /// Zeros of the same shape, to gather a gradient in.
     #[must_use]
     pub fn zeros(&self) -> Self {
-        Self { means: vec![0.0; self.means.len()], log_stds: vec![0.0; self.log_stds.len()], ..*self }
+        let (means, log_stds) = (vec![0.0; self.means.len()], vec![0.0; self.log_stds.len()]);
+        Self { means, precisions: vec![1.0; log_stds.len()], log_stds, ..*self }
+    }
+
+    /// ln p(`value`) under one row.
+    pub fn log_density(&self, row: usize, value: &[f32]) -> f32 {
+        self.scores(row, value).map(|(score, spread)| log_density(score, self.log_stds[spread])).sum()
     }
 
     /// Adds ∇(`density_weight`·ln p(`value`) + `entropy_weight`·entropy) of one row to `gradient`.
@@ -111,11 +124,11 @@ impl Gaussians {
         entropy_weight: f32,
         gradient: &mut Self,
     ) {
-        let dimensions = self.row(row);
-        let terms = dimensions.dimensions().zip(value).map(|((mean, log_std), x)| {
-            let precision = (-log_std).exp();
-            let score = (x - mean) * precision;
-            (density_weight * score * precision, density_weight * (score * score - 1.0) + entropy_weight)
+        let terms = self.scores(row, value).map(|(score, spread)| {
+            (
+                density_weight * score * self.precisions[spread],
+                density_weight * (score * score - 1.0) + entropy_weight,
+            )
         });
         gradient.add_to_row(row, terms);
     }
@@ -135,9 +148,22 @@ impl Gaussians {
         product
     }
 
+    /// (x − μ)/σ for each dimension of a row, with the place of that σ.
+    fn scores(&self, row: usize, value: &[f32]) -> impl Iterator<Item = (f32, usize)> {
+        let score = |((mean, spread), x): ((usize, usize), &f32)| {
+            ((x - self.means[mean]) * self.precisions[spread], spread)
+        };
+        self.places(row).zip(value).map(score)
+    }
+
+    /// The place of the mean and of the log-std, for each dimension of a row.
+    fn places(&self, row: usize) -> impl Iterator<Item = (usize, usize)> + use<> {
+        let ((means, log_stds), stride) = (self.ranges(row), usize::from(self.log_std_columns > 1));
+        (0..self.size).map(move |dimension| (means.start + dimension, log_stds.start + stride * dimension))
+    }
+
     fn add_to_row(&mut self, row: usize, terms: impl Iterator<Item = (f32, f32)>) {
-        let (means, log_stds) = self.ranges(row);
-        for ((mean, log_std), (d_mean, d_log_std)) in means.zip(log_stds.cycle()).zip(terms) {
+        for ((mean, log_std), (d_mean, d_log_std)) in self.places(row).zip(terms) {
             self.means[mean] += d_mean;
             self.log_stds[log_std] += d_log_std;
         }

@@ -93,7 +93,7 @@ impl Objective {
         let mut value_gradient = vec![0.0; values.len()];
         for (row, Sample { action, log_density, advantage, target, .. }) in samples {
             Error::check_length("batch of outputs", rows.max(row + 1), rows)?;
-            let log_ratio = policy.row(row).log_density(action) - log_density;
+            let log_ratio = policy.log_density(row, action) - log_density;
             let ratio = log_ratio.exp();
             let free = -advantage * ratio;
             let clipped = -advantage * ratio.max(1.0 - self.clip).min(1.0 + self.clip);

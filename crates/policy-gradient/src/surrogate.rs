@@ -41,7 +41,7 @@ impl<'a> Surrogate<'a> {
         let moved: Vec<_> = self.weights.iter().zip(shift).map(|(weight, shift)| weight + shift).collect();
         let policy = self.actor.distributions(&moved, self.samples.inputs())?;
         let gains = self.samples.iter().enumerate().map(|(row, sample)| {
-            sample.advantage * (policy.row(row).log_density(sample.action) - sample.log_density).exp_m1()
+            sample.advantage * (policy.log_density(row, sample.action) - sample.log_density).exp_m1()
         });
         let divergences = (0..policy.rows()).map(|row| policy.row(row).divergence(&self.acting.row(row)));
         Ok(Trial { gain: statistics::mean(gains) as f32, kl: statistics::mean(divergences) as f32 })

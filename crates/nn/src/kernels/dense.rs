@@ -21,14 +21,15 @@ impl Affine {
         Self { matrix: Packed::new(Matrix::new(matrix, bias.len())), inputs: matrix.len() / bias.len(), bias }
     }
 
+    /// y ↦ y·Wᵀ, which takes a gradient from the `outputs` of x·W back to its inputs.
+    pub(crate) fn transposed(matrix: &[f32], outputs: usize) -> Self {
+        let bias = vec![0.0; matrix.len() / outputs];
+        Self { matrix: Packed::new(Matrix::new(matrix, outputs).transposed()), bias, inputs: outputs }
+    }
+
     /// Appends the image of each row of `inputs` to `outputs`, and returns the new part.
     pub(crate) fn append<'a>(&self, inputs: &[f32], outputs: &'a mut Vec<f32>) -> &'a mut [f32] {
-        let start = outputs.len();
-        for _ in 0..inputs.len() / self.inputs {
-            outputs.extend_from_slice(&self.bias);
-        }
-        self.matrix.add_product(Matrix::new(inputs, self.inputs), &mut outputs[start..]);
-        &mut outputs[start..]
+        self.matrix.append_product(Matrix::new(inputs, self.inputs), &self.bias, outputs)
     }
 }
 
@@ -44,8 +45,7 @@ pub(crate) fn add_affine_gradient(
         (Matrix::new(inputs, matrix_gradient.len() / outputs), Matrix::new(output_gradient, outputs));
     // One column would fill one lane of each vector. Its transpose is stored alike, and fills them all.
     let (left, right) = if outputs == 1 { (changes, inputs) } else { (inputs, changes) };
-    scratch.fill(right);
-    scratch.add_product(left.transposed(), matrix_gradient);
+    scratch.add_product_of(left.transposed(), right, matrix_gradient);
     add_rows(output_gradient, bias_gradient);
 }
 
@@ -109,7 +109,7 @@ pub(crate) fn backward(
 ) {
     let transpose = |(index, layer): (usize, &Layer)| {
         let needed = index > 0 || input_gradient.is_some();
-        needed.then(|| Packed::new(Matrix::new(&weights[layer.matrix()], layer.outputs).transposed()))
+        needed.then(|| Affine::transposed(&weights[layer.matrix()], layer.outputs))
     };
     let transposes: Vec<_> = layers.iter().enumerate().map(transpose).collect();
     let (mut above, mut below, mut scratch) = (Vec::new(), Vec::new(), Packed::default());
@@ -128,15 +128,12 @@ pub(crate) fn backward(
                     gradient[layer.matrix().start..layer.bias().end].split_at_mut(layer.matrix().len());
                 add_affine_gradient(part(level, layer.inputs), &above, both, &mut scratch);
             }
-            if let Some(transpose) = &transposes[level] {
-                below.clear();
-                below.resize(rows * layer.inputs, 0.0);
-                transpose.add_product(Matrix::new(&above, layer.outputs), &mut below);
-                std::mem::swap(&mut above, &mut below);
+            below.clear();
+            let destination = if level == 0 { input_gradient.as_deref_mut() } else { Some(&mut below) };
+            if let Some((transpose, destination)) = transposes[level].as_ref().zip(destination) {
+                transpose.append(&above, destination);
             }
-        }
-        if let Some(gradient) = &mut input_gradient {
-            gradient.extend_from_slice(&above);
+            std::mem::swap(&mut above, &mut below);
         }
     }
 }

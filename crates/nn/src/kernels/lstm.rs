@@ -2,7 +2,7 @@
 
 use super::dense::{Affine, BLOCK_ROWS, add_affine_gradient};
 use super::elementwise::{sigmoid, tanh};
-use super::product::{Matrix, Packed};
+use super::product::Packed;
 use super::vectorised;
 use crate::LstmState;
 
@@ -93,7 +93,7 @@ impl Cell {
         weight_gradient: Option<&mut [f32]>,
     ) -> Vec<f32> {
         let (units, matrix_size) = (self.units, self.joined() * self.gates());
-        let transpose = Packed::new(Matrix::new(&weights[..matrix_size], self.gates()).transposed());
+        let transpose = Affine::transposed(&weights[..matrix_size], self.gates());
         let mut input_gradient = vec![0.0; output_gradient.len() / units * self.inputs];
         let mut joined_gradient = vec![0.0; sequences * self.joined()];
         let mut memory_gradient = vec![0.0; sequences * units];
@@ -103,8 +103,8 @@ impl Cell {
             let gates = &mut trace.gates[rows(self.gates())];
             let (memories, from_above) = (&trace.memories[rows(units)], &output_gradient[rows(units)]);
             self.differentiate_gates(gates, memories, from_above, &joined_gradient, &mut memory_gradient);
-            joined_gradient.fill(0.0);
-            transpose.add_product(Matrix::new(gates, self.gates()), &mut joined_gradient);
+            joined_gradient.clear();
+            transpose.append(gates, &mut joined_gradient);
             let inputs = input_gradient[rows(self.inputs)].chunks_exact_mut(self.inputs);
             for (input, joined) in inputs.zip(joined_gradient.chunks_exact(self.joined())) {
                 input.copy_from_slice(&joined[..self.inputs]);
