@@ -79,8 +79,8 @@ named_enum! {
         NoSparseInput = "no-sparse-input",
         /// Each batch's signal reaches the learner in a random order.
         Shuffled = "shuffled",
- /// The learner keeps its meta-learned start, but trains on the sparse reward.
- SparseSignal = "sparse-signal",
+        /// The learner keeps its meta-learned start, but trains on the sparse reward.
+        SparseSignal = "sparse-signal",
     }
 }
 

@@ -161,6 +161,11 @@ fn bad_input_is_refused_by_name_before_any_work() {
         (set("init-and-signal", "inner.hidden=[8]"), "`inner.hidden` must be [128, 128]"),
         (set("init-and-signal", "lifetime.reward=shaped"), "reads success from the sparse reward"),
         (set("init-and-signal", "practice.offsets=[nan]"), "`practice.offsets` must be between"),
+        ("config init-and-signal --set inner.hidden=[8]".into(), "`inner.hidden` must be [64, 64]"),
+        (
+            set("rl2", "outer.chunk_steps=4500 --set outer.lifetimes=2000"),
+            "`outer.chunk_steps` has the agent keep",
+        ),
         (set("init-and-signal", "outer.patience=5"), "needs a score to wait for"),
         (set("init-and-signal", "preset=thesis"), "use `quick` or `tuned`"),
         (set("intrinsic-reward", "signal=recurrent"), "use `quick` or `thesis`"),

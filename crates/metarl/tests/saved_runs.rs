@@ -31,7 +31,7 @@ fn a_meta_learning_run_is_scored_saved_again_unchanged_and_extended() {
         // Opening a run writes its checkpoint again, from what was read.
         folder.text("resume run");
         assert!(folder.read("run/checkpoint.safetensors") == checkpoint, "{method}");
-        folder.text("resume run --updates 3");
+        assert_eq!(result(folder.run("resume run --updates 3 --json"))["updates"], 3);
         assert_eq!(rows(&folder).split_last().unwrap().1, before, "{method}");
     }
 }
@@ -42,7 +42,7 @@ fn a_model_based_run_is_reported_and_extended() {
         let folder = restored(kind);
         let before = rows(&folder);
         folder.text("report run --out page.html");
-        folder.text("resume run --rounds 2");
+        assert!(result(folder.run("resume run --rounds 2 --json")).is_object());
         let after = rows(&folder);
         assert!(after.len() > before.len() && before.iter().all(|row| after.contains(row)), "{kind}");
     }

@@ -44,6 +44,16 @@ impl LearnerSettings {
         }
     }
 
+    /// The hidden layers of its policy.
+    pub fn hidden(&self) -> &[usize] {
+        match self {
+            Self::Ppo(PpoSettings { hidden, .. })
+            | Self::Trpo(TrpoSettings { hidden, .. })
+            | Self::Vpg(VpgSettings { hidden, .. })
+            | Self::Sac(SacSettings { hidden, .. }) => hidden,
+        }
+    }
+
     /// Checks that every setting is in range, and that the learner understands feedback `F`.
     pub fn check<F: Feedback>(&self) -> Result<()> {
         match self {

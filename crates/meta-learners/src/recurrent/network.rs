@@ -7,6 +7,10 @@ use serde::{Deserialize, Serialize};
 
 /// No encoder layer can be narrower than this: it must have room beside the scalar inputs.
 const MIN_ENCODER_WIDTH: usize = 5;
+/// What a backward pass needs of each LSTM unit at each step: gates, memory, output and their gradient.
+const KEPT_PER_UNIT: usize = 8;
+/// Four gigabytes, which is 28 times what the published RL² needs.
+const MAX_KEPT_VALUES: usize = 1_000_000_000;
 
 /// The shape of a recurrent agent: a ReLU encoder, an LSTM, and tanh heads on its output.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -57,6 +61,18 @@ impl AgentSettings {
     pub fn check_lifetimes(&self, lifetimes: usize) -> Result<()> {
         let reason = "must be at least 2 when `agent.critic_hidden` is empty, since lifetimes are compared";
         check::require(lifetimes > 1 || self.has_critic(), "outer.lifetimes", reason)
+    }
+
+    /// Checks that backpropagating through this many steps at once, over all lifetimes, fits in memory.
+    pub fn check_chunk(&self, steps: usize) -> Result<()> {
+        let layers = [&self.encoder, &self.mean_hidden, &self.spread_hidden, &self.critic_hidden];
+        let values =
+            steps.saturating_mul(layers.into_iter().flatten().sum::<usize>() + KEPT_PER_UNIT * self.memory);
+        let reason = format_args!(
+            "has the agent keep {values} values at once, and the limit is {MAX_KEPT_VALUES}: lower it, \
+             `outer.lifetimes` or the agent's widths"
+        );
+        check::require(values <= MAX_KEPT_VALUES, "outer.chunk_steps", reason)
     }
 
     pub(crate) fn has_critic(&self) -> bool {

@@ -1,6 +1,6 @@
 use metarl_core::{
-    Advantages, Environment, Features, Feedback, Learner, LearnerFactory, PolicyWeights, Reward, Rewards,
-    Seed, Spec, VisibleReward, check,
+    Advantages, Environment, Features, Feedback, Learner, LearnerFactory, PolicyWeights, Rewards, Seed, Spec,
+    VisibleReward, check,
 };
 
 use super::TeacherSettings;
@@ -33,8 +33,7 @@ impl<F: Feedback> TeacherLearner<F> {
         seed: Seed,
     ) -> Result<Self> {
         lifetime.check(spec)?;
-        let reason = "cannot be `shaped` under a teacher, which reads success from the sparse reward";
-        check::require(lifetime.reward != Reward::Shaped, "lifetime.reward", reason)?;
+        settings.check_fit(&lifetime, spec)?;
         let learner = Box::new(features.before(learner));
         Ok(Self { teacher: Teacher::new(settings, features, spec, seed)?, lifetime, learner })
     }
@@ -42,7 +41,7 @@ impl<F: Feedback> TeacherLearner<F> {
 
 impl<F: Feedback> Adaptation for TeacherLearner<F> {
     fn live(&self, environment: &mut dyn Environment, purpose: Purpose, seed: Seed) -> Result<Lifetime> {
-        let (mut signal, _) = self.teacher.lesson(purpose, seed)?;
+        let mut signal = self.teacher.signal(purpose, seed)?;
         let mut learner = enrol(&*self.learner, environment, seed)?;
         teach(&mut *learner, &mut signal, environment, &self.lifetime, purpose, seed)
     }
@@ -93,7 +92,7 @@ impl InitAndSignal {
         let sparse_learner = Box::new(features.before(learner.clone()));
         let signal = TeacherLearner::new(settings, features, lifetime, learner, spec, seed)?;
         // A learner that cannot take the start is refused now, and not after the training.
-        let (_, start) = signal.teacher.lesson(Purpose::Evaluate(None), seed)?;
+        let start = signal.teacher.start(Purpose::Evaluate(None), seed);
         check::section("inner", signal.learner.build(spec, &mut seed.rng())?.set_weights(&start))?;
         Ok(Self { signal, sparse_learner })
     }
@@ -113,7 +112,7 @@ fn started<F: Feedback>(
 impl Adaptation for InitAndSignal {
     fn live(&self, environment: &mut dyn Environment, purpose: Purpose, seed: Seed) -> Result<Lifetime> {
         let TeacherLearner { teacher, lifetime, learner } = &self.signal;
-        let (mut signal, start) = teacher.lesson(purpose, seed)?;
+        let start = teacher.start(purpose, seed);
         if purpose.has(Control::SparseSignal) {
             let mut learner = started(&*self.sparse_learner, &start, environment, seed)?;
             return teach(
@@ -127,7 +126,7 @@ impl Adaptation for InitAndSignal {
         }
         teach(
             &mut *started(&**learner, &start, environment, seed)?,
-            &mut signal,
+            &mut teacher.signal(purpose, seed)?,
             environment,
             lifetime,
             purpose,

@@ -1,7 +1,7 @@
 use std::collections::BTreeMap;
 
 use metarl_core::statistics::{mean, standard_deviation};
-use metarl_core::{Features, PolicyWeights, Seed, Spec, check};
+use metarl_core::{Features, PolicyWeights, Seed, Spec};
 use metarl_nn::Tape;
 use metarl_policy_gradient::{Gae, LossTerms, Objective, Samples};
 use rand::RngExt;
@@ -38,18 +38,21 @@ impl Teacher {
     ) -> Result<Self> {
         settings.check()?;
         let network = Network::new(&settings.teacher, features, spec)?;
-        let reason = format_args!("may have at most the {} values of an observation", spec.observation_size);
-        check::require(settings.practice.offsets.len() <= spec.observation_size, "practice.offsets", reason)?;
         let mut descent = Descent::new(&network.layout, settings.outer.learning_rate, seed);
         // What is remembered then changes nothing, until training finds a use for it.
         descent.weights[network.memory_weights()].fill(0.0);
         Ok(Self { settings, network, descent, difficulties: Difficulties::default() })
     }
 
-    /// The signal for a lifetime, and the teacher's policy with an empty memory.
-    pub(super) fn lesson(&self, purpose: Purpose, seed: Seed) -> Result<(TeacherSignal, PolicyWeights)> {
+    /// The signal for a lifetime.
+    pub(super) fn signal(&self, purpose: Purpose, seed: Seed) -> Result<TeacherSignal> {
         let weights = purpose.weights(&self.network.layout, &self.descent.weights, seed);
-        Ok((TeacherSignal::new(&self.network, &weights, purpose)?, self.network.start(&weights)))
+        Ok(TeacherSignal::new(&self.network, &weights, purpose)?)
+    }
+
+    /// The teacher's policy with an empty memory.
+    pub(super) fn start(&self, purpose: Purpose, seed: Seed) -> PolicyWeights {
+        self.network.start(&purpose.weights(&self.network.layout, &self.descent.weights, seed))
     }
 
     /// Visits the iteration's tasks, and takes one PPO update.

@@ -1,7 +1,9 @@
-use metarl_core::{Result, check};
+use metarl_core::{Result, Reward, Spec, check};
 use metarl_nn::{MAX_WIDTH, check_hidden};
 use metarl_policy_gradient::MAX_EPOCHS;
 use serde::{Deserialize, Serialize};
+
+use crate::LifetimeSettings;
 
 const MAX_EPISODES: usize = 100;
 const MAX_STEPS: usize = 100_000;
@@ -26,6 +28,14 @@ impl TeacherSettings {
         check::section("teacher", self.teacher.check())?;
         check::section("practice", self.practice.check())?;
         check::section("outer", self.outer.check())
+    }
+
+    /// Checks that such a teacher can serve this `lifetime`, in environments of this `spec`.
+    pub fn check_fit(&self, lifetime: &LifetimeSettings, spec: &Spec) -> Result<()> {
+        let reason = "cannot be `shaped` under a teacher, which reads success from the sparse reward";
+        check::require(lifetime.reward != Reward::Shaped, "lifetime.reward", reason)?;
+        let reason = format_args!("may have at most the {} values of an observation", spec.observation_size);
+        check::require(self.practice.offsets.len() <= spec.observation_size, "practice.offsets", reason)
     }
 }
 

@@ -1,12 +1,12 @@
-use std::collections::BTreeMap;
 use std::path::PathBuf;
 
-use metarl::{Export, Method, Overrides, Weights};
-use metarl_meta_learners::{Control, Evaluation, EvaluationSettings};
+use metarl::{Export, Overrides, Weights};
+use metarl_meta_learners::{Control, EvaluationSettings};
 
 use super::failure::{Failure, Result};
 use super::options::{ComputeOptions, SettingsOptions, TaskOptions};
-use super::{output, scores, source};
+use super::scores::{self, Scores};
+use super::{output, source};
 
 /// The published protocol's lifetimes for each task.
 const DEFAULT_RUNS: usize = 10;
@@ -38,14 +38,6 @@ pub struct Args {
     compute: ComputeOptions,
 }
 
-#[derive(serde::Serialize)]
-struct Scores {
-    #[serde(flatten)]
-    own: Evaluation,
-    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
-    baselines: BTreeMap<Method, Evaluation>,
-}
-
 pub fn run(args: &Args) -> Result<()> {
     let executor = args.compute.executor()?;
     let model = source::open(&args.source, args.weights, &args.settings, &Overrides::default())?;
@@ -67,10 +59,11 @@ pub fn run(args: &Args) -> Result<()> {
             own
         }
     };
-    let baselines =
-        if args.baselines { scores::measure_baselines(&model, &tasks, &executor)? } else { Vec::new() };
-    if args.json {
-        return output::json(&Scores { own, baselines: baselines.into_iter().collect() });
-    }
-    scores::print(&model, &tasks, &own, &baselines)
+    let baselines = if args.baselines {
+        scores::measure_baselines(&model, &tasks, &executor)?
+    } else {
+        Default::default()
+    };
+    let scores = Scores { own, baselines };
+    if args.json { output::json(&scores) } else { scores.print(&model, &tasks) }
 }

@@ -14,6 +14,9 @@ pub struct Args {
     /// The new total of outer updates, or of PILCO's rounds
     #[arg(long, value_name = "N", visible_alias = "rounds")]
     updates: Option<usize>,
+    /// Print one JSON object, as the command that began the run does
+    #[arg(long)]
+    json: bool,
     #[command(flatten)]
     compute: ComputeOptions,
 }
@@ -21,12 +24,12 @@ pub struct Args {
 pub fn run(args: &Args) -> Result<()> {
     if PilcoRun::is_in(&args.folder)? {
         args.compute.threads.start()?;
-        return pilco::drive(PilcoRun::resume(&args.folder, args.updates)?, false);
+        return pilco::drive(PilcoRun::resume(&args.folder, args.updates)?, args.json);
     }
     if TransferRun::is_in(&args.folder)? {
         args.compute.threads.start()?;
-        return transfer::drive(&TransferRun::resume(&args.folder, args.updates)?, false);
+        return transfer::drive(&TransferRun::resume(&args.folder, args.updates)?, args.json);
     }
     let executor = args.compute.executor()?;
-    train::drive(Run::resume(&args.folder, args.updates, &executor)?, &executor)
+    train::drive(Run::resume(&args.folder, args.updates, &executor)?, &executor, args.json)
 }

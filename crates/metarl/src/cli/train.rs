@@ -6,8 +6,9 @@ use metarl_meta_learners::{EvaluationSettings, Executor, Stop};
 
 use super::failure::{Failure, Result};
 use super::options::{ComputeOptions, SettingsOptions};
+use super::output;
 use super::progress::Progress;
-use super::{output, scores};
+use super::scores::{self, Scores};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -25,8 +26,19 @@ pub struct Args {
     /// The run's folder [default: a new one under runs/]
     #[arg(long, value_name = "DIR")]
     out: Option<PathBuf>,
+    /// Print one JSON object
+    #[arg(long)]
+    json: bool,
     #[command(flatten)]
     compute: ComputeOptions,
+}
+
+#[derive(serde::Serialize)]
+struct Summary {
+    folder: String,
+    updates: usize,
+    out_of_patience: bool,
+    scores: Option<Scores>,
 }
 
 fn trainable(name: &str) -> std::result::Result<Method, String> {
@@ -45,17 +57,15 @@ pub fn run(args: &Args) -> Result<()> {
     ];
     let settings =
         Settings::resolve(args.method, &args.settings.overrides()?.assign(flags.into_iter().flatten())?)?;
-    // Whatever the method itself refuses is refused before a folder is claimed.
-    settings.meta_learner()?;
     let executor = args.compute.executor()?;
     let name = format!("{}-{}", args.method, settings.benchmark.name);
     let claimed = executor.is_leader().then(|| output::run_folder(args.out.as_deref(), name)).transpose()?;
     let path = executor.gather(Vec::from_iter(claimed))?.remove(0);
-    drive(Run::create(path, settings, &executor)?, &executor)
+    drive(Run::create(path, settings, &executor)?, &executor, args.json)
 }
 
 /// Trains to the end, and prints the results.
-pub fn drive(mut run: Run, executor: &Executor) -> Result<()> {
+pub fn drive(mut run: Run, executor: &Executor, json: bool) -> Result<()> {
     let (settings, folder) = (run.settings().clone(), run.path().display().to_string());
     output::note(format_args!(
         "training {} on {}, in {folder}",
@@ -74,16 +84,28 @@ pub fn drive(mut run: Run, executor: &Executor) -> Result<()> {
         Failure::from(error)
             .and(format_args!("{folder} holds {updates} updates, and `metarl resume` goes on from there"))
     })?;
-    let reason = if stop == Stop::OutOfPatience { ", out of patience" } else { "" };
+    let out_of_patience = stop == Stop::OutOfPatience;
+    if json {
+        let scores = compare(&run, executor)?.map(|(_, _, scores)| scores);
+        return output::json(&Summary { folder, updates, out_of_patience, scores });
+    }
+    let reason = if out_of_patience { ", out of patience" } else { "" };
     output::line(format_args!("{folder}: {updates} updates{reason}"))?;
-    if settings.test_runs == 0 {
-        return Ok(());
+    compare(&run, executor)?.map_or(Ok(()), |(model, tasks, scores)| scores.print(&model, &tasks))
+}
+
+/// The best model beside its baselines, unless the run's settings skip that.
+fn compare(run: &Run, executor: &Executor) -> Result<Option<(Model, EvaluationSettings, Scores)>> {
+    let runs = run.settings().test_runs;
+    if runs == 0 {
+        return Ok(None);
     }
     let model = Model::open(run.path(), Weights::Best, &Overrides::default())?;
     // Multi-task benchmarks have no test split.
     let has_test = !model.family().tasks(Split::Test).is_empty();
     let split = if has_test { Split::Test } else { Split::Validation };
-    let tasks = EvaluationSettings { split, runs: settings.test_runs, ..Default::default() };
+    let tasks = EvaluationSettings { split, runs, ..Default::default() };
     let own = scores::measure(&model, &tasks, executor, &|_, _, _| {})?;
-    scores::print(&model, &tasks, &own, &scores::measure_baselines(&model, &tasks, executor)?)
+    let baselines = scores::measure_baselines(&model, &tasks, executor)?;
+    Ok(Some((model, tasks, Scores { own, baselines })))
 }

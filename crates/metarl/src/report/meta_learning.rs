@@ -77,8 +77,10 @@ impl Report {
             Line::new(index, &group.label(), points)
         });
         let charts = [
-            training("Training: success", "success after adapting", Some(0.0..1.0), |point| point.success),
-            training("Training: shaped return", "return after adapting", None, |point| point.shaped_return),
+            training("Training: success", "success on training tasks", Some(0.0..1.0), |point| point.success),
+            training("Training: shaped return", "return on training tasks", None, |point| {
+                point.shaped_return
+            }),
             Chart {
                 title: "Adaptation".into(),
                 x_label: "episode of the lifetime",
@@ -89,7 +91,8 @@ impl Report {
         ];
         Ok(Section {
             title: "Curves".into(),
-            explanation: "Training has a line for each run, on training tasks. Adaptation is the mean over seeds, on the scored tasks.".into(),
+            explanation: "Training has a line for each run: the last episodes of its lifetimes, or a teacher's practice, which \
+                          is made harder as it succeeds. Adaptation is the mean over seeds, on the scored tasks.".into(),
             figures: charts.into_iter().map(Chart::figure).collect::<Result<_>>()?,
             ..Default::default()
         })

@@ -1,5 +1,8 @@
-use metarl_core::{Advantages, Result, Reward, Rewards, check, named_enum};
-use metarl_meta_learners::{FomamlSettings, Rl2Settings, SignalSettings, TeacherSettings, TrainerSettings};
+use metarl_core::{Advantages, Result, Reward, Rewards, Spec, check, named_enum};
+use metarl_meta_learners::{
+    AgentSettings, FomamlSettings, LifetimeSettings, RecurrentPpoSettings, Rl2Settings, SignalSettings,
+    TeacherSettings, TrainerSettings,
+};
 use metarl_policy_gradient::LearnerSettings;
 use serde::{Deserialize, Serialize};
 
@@ -128,7 +131,7 @@ impl MethodSettings {
         }
     }
 
-    /// The settings of a method that takes an inner learner. A baseline has no use for the `signal`.
+    /// The settings of a method that takes an inner learner, whose signal, if it has one, is `signal`.
     pub(super) fn with_learner(method: Method, inner: LearnerSettings, signal: SignalChoice) -> Self {
         match (method, signal) {
             (Method::PpoSparse, _) => Self::PpoSparse { inner },
@@ -139,7 +142,12 @@ impl MethodSettings {
         }
     }
 
-    pub(super) fn check(&self, training: &TrainerSettings) -> Result<()> {
+    pub(super) fn check(
+        &self,
+        training: &TrainerSettings,
+        lifetime: &LifetimeSettings,
+        spec: &Spec,
+    ) -> Result<()> {
         if let Some(learner) = self.learner() {
             let gives_advantages = matches!(self.name(), Method::LearnedAdvantage | Method::InitAndSignal);
             check::section(
@@ -147,16 +155,31 @@ impl MethodSettings {
                 if gives_advantages { learner.check::<Advantages>() } else { learner.check::<Rewards>() },
             )?;
         }
+        let check_recurrent = |agent: &AgentSettings, outer: &RecurrentPpoSettings| {
+            agent.check_lifetimes(training.lifetimes)?;
+            agent.check_chunk(training.lifetimes * outer.chunk_steps.min(lifetime.max_steps(spec)))
+        };
+        let check_teacher =
+            |teacher: &TeacherSettings| teacher.check().and(teacher.check_fit(lifetime, spec));
         match self {
             Self::IntrinsicReward(TaughtSettings { signal, .. })
             | Self::LearnedAdvantage(TaughtSettings { signal, .. }) => match signal {
                 SignalChoice::Recurrent(signal) => {
-                    signal.check().and(signal.agent.check_lifetimes(training.lifetimes))
+                    signal.check().and_then(|()| check_recurrent(&signal.agent, &signal.outer))
                 }
-                SignalChoice::Teacher(teacher) => teacher.check(),
+                SignalChoice::Teacher(teacher) => check_teacher(teacher),
             },
-            Self::InitAndSignal { teacher, .. } => teacher.check(),
-            Self::Rl2(settings) => settings.check().and(settings.agent.check_lifetimes(training.lifetimes)),
+            Self::InitAndSignal { inner, teacher } => {
+                check_teacher(teacher)?;
+                let hidden = &teacher.teacher.hidden;
+                let reason = format_args!(
+                    "must be {hidden:?}, as `teacher.hidden` is, since the learner starts as the teacher"
+                );
+                check::require(inner.hidden() == hidden, "inner.hidden", reason)
+            }
+            Self::Rl2(settings) => {
+                settings.check().and_then(|()| check_recurrent(&settings.agent, &settings.outer))
+            }
             Self::Fomaml(settings) => settings.check(),
             Self::PpoSparse { .. } | Self::PpoShaped { .. } => Ok(()),
         }

@@ -95,7 +95,7 @@ impl Settings {
         check::require(self.features == FeatureSet::Plain || can_be_relative, "features", reason)?;
         self.lifetime.check(&spec)?;
         self.training.check()?;
-        self.method.check(&self.training)?;
+        self.method.check(&self.training, &self.lifetime, &spec)?;
         if let Some(reward) = method.own_reward() {
             let reason = format_args!("must be `{reward}` for {method}");
             return Ok(check::require(self.lifetime.reward == reward, "lifetime.reward", reason)?);
@@ -119,17 +119,18 @@ impl Settings {
             (baseline.benchmark, baseline.lifetime) =
                 (self.benchmark, LifetimeSettings { reward, ..self.lifetime });
             let steps = self.lifetime.adaptation_steps();
-            match self.method.learner() {
-                Some(learner) => {
-                    let unused = SignalChoice::Teacher(Default::default());
-                    baseline.method = MethodSettings::with_learner(method, learner.clone(), unused);
-                    baseline.features = self.features;
+            match (self.method.learner(), &mut baseline.method) {
+                (
+                    Some(learner),
+                    MethodSettings::PpoSparse { inner } | MethodSettings::PpoShaped { inner },
+                ) => {
+                    (*inner, baseline.features) = (learner.clone(), self.features);
                 }
-                None if steps.is_multiple_of(batch_steps) => {
+                _ if steps.is_multiple_of(batch_steps) => {
                     (baseline.lifetime.updates, baseline.lifetime.batch_steps) =
                         (steps / batch_steps, batch_steps);
                 }
-                None => {}
+                _ => {}
             }
             Ok(baseline)
         });

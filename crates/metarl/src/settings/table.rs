@@ -79,6 +79,7 @@ fn shorten_floats(value: &mut Value) {
     match value {
         Value::Float(float) => *float = (*float as f32).to_string().parse().unwrap_or(*float),
         Value::Table(table) => table.iter_mut().for_each(|(_, value)| shorten_floats(value)),
+        Value::Array(values) => values.iter_mut().for_each(shorten_floats),
         _ => {}
     }
 }
