@@ -19,7 +19,8 @@ pub enum Error {
     /// `pip` is missing, or could not download a wheel.
     #[error(
         "`python3 -m pip download {requirement}` failed: {reason}\n\
-         Install Python's pip, or set {FOLDER_VARIABLE} to a folder that `metaworld-setup` has filled."
+         It needs python3, pip and PyPI. Without them, set {FOLDER_VARIABLE} to a copy of a folder that \
+         `metaworld-setup` has filled on another machine."
     )]
     Download {
         /// The package and its version.
@@ -28,7 +29,10 @@ pub enum Error {
         reason: String,
     },
     /// A downloaded wheel is not the pinned one.
-    #[error("the wheel of {requirement} has the SHA-256 {found}, not {expected}: check pip's index")]
+    #[error(
+        "the download of {requirement} is damaged: its SHA-256 is {found}, not {expected}. \
+         Try again, and check pip's index and cache"
+    )]
     Digest {
         /// The package and its version.
         requirement: &'static str,
@@ -45,18 +49,18 @@ pub enum Error {
         /// The system's error.
         source: io::Error,
     },
-    /// The models' folder cannot be read.
-    #[error("cannot read the Meta-World models in {}: {source}. Run `metaworld-setup`", folder.display())]
-    MissingModels {
-        /// The models' folder.
+    /// The folder of the library or of the models cannot be read.
+    #[error("cannot read {}: {source}. Run `metaworld-setup`", folder.display())]
+    Missing {
+        /// That folder.
         folder: PathBuf,
         /// The system's error.
         source: io::Error,
     },
-    /// A model file was changed, added or removed.
-    #[error("the Meta-World models in {} are damaged: delete that folder and run `metaworld-setup`", folder.display())]
-    DamagedModels {
-        /// The models' folder.
+    /// A file of the library or of the models was changed, added or removed.
+    #[error("the files in {} are damaged: delete that folder and run `metaworld-setup`", folder.display())]
+    Damaged {
+        /// Their folder.
         folder: PathBuf,
     },
 }

@@ -12,15 +12,14 @@
 //! assert!(assets.verify_models().unwrap_err().to_string().contains("metaworld-setup"));
 //! ```
 
+mod digest;
 mod error;
 mod wheel;
 
+use std::env;
 use std::path::{self, Path, PathBuf};
-use std::{env, fs, io};
 
 use etcetera::BaseStrategy;
-use sha2::{Digest, Sha256};
-use walkdir::WalkDir;
 
 pub use error::{Error, Result};
 use wheel::Wheel;
@@ -30,9 +29,6 @@ pub const FOLDER_VARIABLE: &str = "METAWORLD_ASSETS";
 
 /// The file name of the MuJoCo library, which is also its `SONAME`.
 pub const LIBRARY: &str = "libmujoco.so.3.17.0";
-
-/// What [`folder_digest`] gives for the intact models.
-const MODELS_DIGEST: &str = "0df3d4fb65ae2c1283c38b2b8dcf81bd7ba149585e1194f4076d7b3cf332aeb4";
 
 /// A folder that holds, or will hold, MuJoCo and the models.
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -82,7 +78,8 @@ impl Assets {
         self.folder.join("metaworld-3.1.2")
     }
 
-    /// Downloads whichever of the two parts is absent. Several processes may do so at once.
+    /// Downloads whichever of the two parts is absent, and checks both. Several processes may do so
+    /// at once.
     pub fn fetch(&self) -> Result<()> {
         Wheel::mujoco(&self.architecture)?.install(&self.library_folder())?;
         Wheel::METAWORLD.install(&self.models_folder())
@@ -90,54 +87,25 @@ impl Assets {
 
     /// Checks that every model file is present and unchanged.
     pub fn verify_models(&self) -> Result<()> {
-        let folder = self.models_folder();
-        match folder_digest(&folder) {
-            Ok(digest) if digest == MODELS_DIGEST => Ok(()),
-            Ok(_) => Err(Error::DamagedModels { folder }),
-            Err(source) => Err(Error::MissingModels { folder, source }),
-        }
+        Wheel::METAWORLD.verify(&self.models_folder())
     }
-}
-
-/// The SHA-256 of the relative path and the content of every file, in the order of their names.
-fn folder_digest(folder: &Path) -> io::Result<String> {
-    let mut hasher = Sha256::new();
-    for entry in WalkDir::new(folder).follow_links(true).sort_by_file_name() {
-        let entry = entry?;
-        if entry.file_type().is_file() {
-            let name = entry.path().strip_prefix(folder).map_err(io::Error::other)?;
-            hasher.update(name.as_os_str().as_encoded_bytes());
-            hasher.update(fs::read(entry.path())?);
-        }
-    }
-    Ok(base16ct::lower::encode_string(&hasher.finalize()))
 }
 
 #[cfg(test)]
 mod tests {
+    use std::fs;
+
     use super::*;
 
     #[test]
     fn absent_and_altered_models_are_told_apart() {
         let folder = tempfile::tempdir().unwrap();
         let assets = Assets::at(folder.path());
-        assert!(matches!(assets.verify_models(), Err(Error::MissingModels { .. })));
+        assert!(matches!(assets.verify_models(), Err(Error::Missing { .. })));
 
         fs::create_dir(assets.models_folder()).unwrap();
         fs::write(assets.models_folder().join("scene.xml"), "<mujoco/>").unwrap();
-        assert!(matches!(assets.verify_models(), Err(Error::DamagedModels { .. })));
-    }
-
-    #[test]
-    fn the_digest_sees_names_and_contents() {
-        let digest = |name, content| {
-            let folder = tempfile::tempdir().unwrap();
-            fs::write(folder.path().join(name), content).unwrap();
-            folder_digest(folder.path()).unwrap()
-        };
-        assert_eq!(digest("a.xml", "1"), digest("a.xml", "1"));
-        assert_ne!(digest("a.xml", "1"), digest("a.xml", "2"));
-        assert_ne!(digest("a.xml", "1"), digest("b.xml", "1"));
+        assert!(matches!(assets.verify_models(), Err(Error::Damaged { .. })));
     }
 
     #[test]

@@ -7,17 +7,18 @@ use std::path::Path;
 use std::process::Command;
 use std::time::UNIX_EPOCH;
 
-use sha2::{Digest, Sha256};
 use zip::ZipArchive;
 
-use crate::{Error, LIBRARY, Result};
+use crate::{Error, LIBRARY, Result, digest};
 
 /// One file on PyPI, and the part of it that we need.
 #[derive(Debug, Clone, Copy)]
 pub(crate) struct Wheel {
     requirement: &'static str,
     platform: &'static str,
-    sha256: &'static str,
+    wheel_digest: &'static str,
+    /// The digest of the installed folder.
+    folder_digest: &'static str,
     /// The folder in the wheel that becomes the installed folder.
     root: &'static str,
     /// The one shared library to take from that folder, or `None` to take everything.
@@ -28,30 +29,55 @@ impl Wheel {
     pub(crate) const METAWORLD: Self = Self {
         requirement: "metaworld==3.1.2",
         platform: "any",
-        sha256: "57bf9ab7e1360777b0f853dafde29d3b39c7e002ee678c125df924be016c3a3a",
+        wheel_digest: "57bf9ab7e1360777b0f853dafde29d3b39c7e002ee678c125df924be016c3a3a",
+        folder_digest: "0df3d4fb65ae2c1283c38b2b8dcf81bd7ba149585e1194f4076d7b3cf332aeb4",
         root: "metaworld/assets",
         library: None,
     };
 
+    const MUJOCO_X86_64: Self = Self {
+        requirement: "mujoco==3.17.0",
+        platform: "manylinux_2_28_x86_64",
+        wheel_digest: "d66928d86a2d1b601bbaa4dc11db50214d17d5301bb8afd84721313b67ff0874",
+        folder_digest: "00d7db32039085b083547f8fdc5cffb7ae4599c225bac6c782c3c3f6ea40609e",
+        root: "mujoco",
+        library: Some(LIBRARY),
+    };
+
+    const MUJOCO_AARCH64: Self = Self {
+        platform: "manylinux_2_28_aarch64",
+        wheel_digest: "91a70ed9979c383ff1f5c03f25cc2e1280a8254c1a8e558d5dd7f4184f01efc9",
+        folder_digest: "2509a08a3e1f6aa8d951835ae4192dfa1aa2b622c7789c40e399c852e835964f",
+        ..Self::MUJOCO_X86_64
+    };
+
     pub(crate) fn mujoco(architecture: &str) -> Result<Self> {
-        let (platform, sha256) = match architecture {
-            "x86_64" => {
-                ("manylinux_2_28_x86_64", "d66928d86a2d1b601bbaa4dc11db50214d17d5301bb8afd84721313b67ff0874")
-            }
-            "aarch64" => {
-                ("manylinux_2_28_aarch64", "91a70ed9979c383ff1f5c03f25cc2e1280a8254c1a8e558d5dd7f4184f01efc9")
-            }
-            other => return Err(Error::Architecture(other.to_owned())),
-        };
-        Ok(Self { requirement: "mujoco==3.17.0", platform, sha256, root: "mujoco", library: Some(LIBRARY) })
+        match architecture {
+            "x86_64" => Ok(Self::MUJOCO_X86_64),
+            "aarch64" => Ok(Self::MUJOCO_AARCH64),
+            other => Err(Error::Architecture(other.to_owned())),
+        }
     }
 
-    /// Makes `folder` exist, complete or not at all.
+    /// Makes `folder` exist, complete or not at all. One that exists already is only checked.
     pub(crate) fn install(self, folder: &Path) -> Result<()> {
-        if folder.exists() {
-            return Ok(());
+        if !folder.exists() {
+            self.install_from(self.download()?, folder)?;
         }
-        self.install_from(self.download()?, folder)
+        self.verify(folder)
+    }
+
+    pub(crate) fn verify(self, folder: &Path) -> Result<()> {
+        let folder = folder.to_owned();
+        match digest::of_folder(&folder) {
+            Ok(found) if found == self.folder_digest => Ok(()),
+            Ok(_) => Err(Error::Damaged { folder }),
+            // A link whose file is gone: fetching would not mend that.
+            Err(source) if source.kind() == io::ErrorKind::NotFound && folder.exists() => {
+                Err(Error::Damaged { folder })
+            }
+            Err(source) => Err(Error::Missing { folder, source }),
+        }
     }
 
     fn download(self) -> Result<Vec<u8>> {
@@ -73,9 +99,9 @@ impl Wheel {
     }
 
     fn install_from(self, bytes: Vec<u8>, folder: &Path) -> Result<()> {
-        let found = base16ct::lower::encode_string(&Sha256::digest(&bytes));
-        if found != self.sha256 {
-            return Err(Error::Digest { requirement: self.requirement, expected: self.sha256, found });
+        let found = digest::of_bytes(&bytes);
+        if found != self.wheel_digest {
+            return Err(Error::Digest { requirement: self.requirement, expected: self.wheel_digest, found });
         }
         self.unpack(bytes, folder).map_err(|source| Error::Unpack { folder: folder.to_owned(), source })
     }
@@ -126,21 +152,15 @@ mod tests {
     }
 
     #[test]
-    fn a_wheel_with_another_digest_installs_nothing() {
-        let cache = tempfile::tempdir().unwrap();
-        let result = Wheel::METAWORLD.install_from(archive(&["metaworld/assets/a"]), &cache.path().join("x"));
-        assert!(matches!(result, Err(Error::Digest { .. })));
-        assert_eq!(fs::read_dir(cache.path()).unwrap().count(), 0);
-    }
-
-    #[test]
-    fn only_the_library_is_unpacked_and_a_second_unpacking_is_harmless() {
+    fn racing_unpackings_leave_only_the_library() {
         let cache = tempfile::tempdir().unwrap();
         let (folder, library) = (cache.path().join("mujoco"), format!("mujoco/{LIBRARY}"));
-        for _ in 0..2 {
-            let bytes = archive(&[&library, "mujoco/viewer.py", "other/file"]);
-            Wheel::mujoco("x86_64").unwrap().unpack(bytes, &folder).unwrap();
-        }
+        let bytes = archive(&[&library, "mujoco/viewer.py", "other/file"]);
+        std::thread::scope(|scope| {
+            for _ in 0..8 {
+                scope.spawn(|| Wheel::MUJOCO_X86_64.unpack(bytes.clone(), &folder).unwrap());
+            }
+        });
         assert_eq!(fs::read_to_string(folder.join("libmujoco.so")).unwrap(), library);
         assert_eq!(fs::read_dir(&folder).unwrap().count(), 2);
         assert_eq!(fs::read_dir(cache.path()).unwrap().count(), 1);

@@ -35,7 +35,6 @@ fn main() -> ExitCode {
 fn set_up() -> Result<()> {
     let assets = Assets::locate()?;
     assets.fetch()?;
-    assets.verify_models()?;
     let library = quoted(&assets.library_folder());
     println!("export {FOLDER_VARIABLE}={}", quoted(assets.folder()));
     println!("export MUJOCO_DYNAMIC_LINK_DIR={library}");
