@@ -15,6 +15,7 @@ fn main() {
 
 fn link_mujoco() -> Result<(), Box<dyn Error>> {
     println!("cargo::rerun-if-env-changed={FOLDER_VARIABLE}");
+    println!("cargo::rerun-if-env-changed=DOCS_RS");
     let assets = Assets::locate()?.for_architecture(&env::var("CARGO_CFG_TARGET_ARCH")?);
     println!("cargo::rustc-env=METAWORLD_ASSETS_AT_BUILD={}", assets.folder().display());
     if env::var_os("DOCS_RS").is_some() {
