@@ -8,6 +8,7 @@ use metarl_core::names::{UnknownName, find};
 
 use crate::Goal;
 use crate::Problem::{self, *};
+use crate::problems::find_with_optional_version;
 
 /// The training problems of ML25 and MT25. The first ten are MT10.
 #[rustfmt::skip]
@@ -116,12 +117,4 @@ impl FromStr for Benchmark {
             find("benchmark", name, Self::all().map(|benchmark| (benchmark.to_string(), benchmark)))
         })
     }
-}
-
-/// Looks up `name` as it is, then with `-v3`. A failure reports the name as it was given.
-pub(crate) fn find_with_optional_version<T>(
-    name: &str,
-    find: impl Fn(&str) -> Result<T, UnknownName>,
-) -> Result<T, UnknownName> {
-    find(&format!("{}-v3", name.trim())).or_else(|_| find(name))
 }

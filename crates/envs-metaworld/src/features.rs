@@ -1,3 +1,5 @@
+//! Observations in a form that suits small networks.
+
 use metarl_core::{Feature, Features};
 
 use crate::SPEC;

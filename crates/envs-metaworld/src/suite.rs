@@ -46,11 +46,6 @@ impl Suite {
         Ok(Self { benchmark, tasks })
     }
 
-    /// The benchmark.
-    pub fn benchmark(&self) -> Benchmark {
-        self.benchmark
-    }
-
     /// The positions that a task stands for.
     pub fn variation(&self, task: &Task) -> Result<Variation> {
         Ok(self.entry(task)?.variation)

@@ -22,7 +22,6 @@ use std::str::FromStr;
 use metarl_core::names::{UnknownName, find};
 use serde::{Deserialize, Serialize};
 
-use crate::benchmark::find_with_optional_version;
 use crate::definition::Definition;
 
 macro_rules! problems {
@@ -133,6 +132,14 @@ impl TryFrom<String> for Problem {
     fn try_from(name: String) -> Result<Self, UnknownName> {
         name.parse()
     }
+}
+
+/// Looks up `name` as it is, then with `-v3`. A failure reports the name as it was given.
+pub(crate) fn find_with_optional_version<T>(
+    name: &str,
+    find: impl Fn(&str) -> Result<T, UnknownName>,
+) -> Result<T, UnknownName> {
+    find(&format!("{}-v3", name.trim())).or_else(|_| find(name))
 }
 
 /// What every family needs.
