@@ -6,6 +6,9 @@
 //! and an [`Expert`] solves a problem. The `render` feature adds `Renderer`, which draws with no
 //! display.
 //!
+//! The crate links MuJoCo. Before building a dependent, install `metarl-metaworld-assets` and run
+//! `eval "$(metaworld-setup)"`.
+//!
 //! ```
 //! use metarl_core::{Seed, Split, TaskDistribution};
 //! use metarl_envs_metaworld::Suite;
