@@ -8,10 +8,17 @@ use serde::{Deserialize, Serialize};
 
 use crate::likelihood::{Likelihood, hyperparameter_gradient};
 use crate::optimiser::Optimiser;
-use crate::{Data, Error, Hyperparameters, Result};
+use crate::{Data, Error, GaussianProcess, Hyperparameters, Result, negative_log_likelihood};
 
 /// A power this high makes a penalty a soft wall: negligible inside its limit, and steep outside.
 const PENALTY_POWER: i32 = 30;
+/// A second opinion is fitted to this many points at most, and judged on that many, so its cost is bounded.
+const RIVAL_POINTS: usize = 150;
+const JUDGING_POINTS: usize = 1000;
+/// A smaller lead in log likelihood is no reason to fit again.
+const RIVAL_MARGIN: f64 = 5.0;
+/// It starts at this σf / σn. At the usual 10, a weak input can pass for noise and be lost in the same way.
+const RIVAL_SIGNAL_TO_NOISE: f64 = 100.0;
 
 /// How hyperparameters are fitted.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -106,6 +113,29 @@ pub fn fit_hyperparameters(
     data.check_exact_size()?;
     Hyperparameters::check_all(start, data)?;
     start.par_iter().enumerate().map(|(output, start)| fit_output(data, output, start, settings)).collect()
+}
+
+impl GaussianProcess {
+    /// A start for another fit, if a quick one from scratch explains some output clearly better.
+    ///
+    /// Warm starts need this check. A length-scale that few points left very long has almost no gradient, so
+    /// later fits keep it, and take that input's effect for noise.
+    pub fn better_start(&self, settings: &FitSettings) -> Result<Option<Vec<Hyperparameters>>> {
+        let [few, many] =
+            [RIVAL_POINTS, JUDGING_POINTS].map(|count| self.data().subset(count, settings.seed));
+        let mut fresh = Hyperparameters::initial(&few);
+        fresh.iter_mut().for_each(|one| one.log_noise_std = one.log_signal_std - RIVAL_SIGNAL_TO_NOISE.ln());
+        let rivals = fit_hyperparameters(&few, &fresh, settings)?;
+        let mut start = self.hyperparameters().to_vec();
+        for (output, (own, rival)) in start.iter_mut().zip(rivals).enumerate() {
+            let loss =
+                |one| negative_log_likelihood(&many, output, one).map_or(f64::INFINITY, |(value, _)| value);
+            if loss(&rival) + RIVAL_MARGIN < loss(own) {
+                *own = rival;
+            }
+        }
+        Ok((start != self.hyperparameters()).then_some(start))
+    }
 }
 
 fn fit_output(

@@ -38,6 +38,7 @@ pub mod optimiser;
 mod process;
 mod simd;
 mod sparse;
+mod trend;
 
 pub use adaptation::Adaptation;
 pub use data::Data;

@@ -6,29 +6,30 @@ use rand_distr::StandardNormal;
 use rayon::prelude::*;
 
 use crate::linalg::{Cholesky, product};
+use crate::trend::Trend;
 use crate::{Error, Expansion, Result};
 
 /// Predictions are made for this many inputs at a time, so that memory does not grow with their number.
 const BATCH: usize = 256;
 
-/// A random function whose every output is a sum of kernel expansions.
+/// A random function whose every output is a sum of kernel expansions, and perhaps an affine function.
 ///
 /// Exact and sparse posteriors, radial-basis networks and their sums all have this form, so they share
 /// one implementation of prediction and of [moment matching](Self::propagate). Cloning is cheap.
 #[derive(Debug, Clone)]
 pub struct KernelModel {
     pub(crate) terms: Vec<Term>,
+    pub(crate) trend: Option<Trend>,
     inputs: usize,
     outputs: usize,
     pub(crate) linear_correlations: bool,
 }
 
-/// An expansion plus a constant, and the output that they add to.
+/// An expansion, and the output that it adds to.
 #[derive(Debug, Clone)]
 pub(crate) struct Term {
     pub output: usize,
     pub expansion: Arc<Expansion>,
-    pub offset: f64,
 }
 
 /// Predictions at separate inputs, with a row for each input and a column for each output.
@@ -44,9 +45,9 @@ impl KernelModel {
     /// A model with one expansion for each of at least one output.
     pub(crate) fn new(expansions: Vec<Expansion>) -> Self {
         let (inputs, outputs) = (expansions[0].centres.ncols(), expansions.len());
-        let term = |(output, expansion)| Term { output, expansion: Arc::new(expansion), offset: 0.0 };
+        let term = |(output, expansion)| Term { output, expansion: Arc::new(expansion) };
         let terms = expansions.into_iter().enumerate().map(term).collect();
-        Self { terms, inputs, outputs, linear_correlations: false }
+        Self { terms, trend: None, inputs, outputs, linear_correlations: false }
     }
 
     /// The number of inputs, D.
@@ -63,7 +64,7 @@ impl KernelModel {
     #[must_use]
     pub fn without_variance(&self) -> Self {
         let certain = |term: &Term| Term { expansion: Arc::new(term.expansion.without_variance()), ..*term };
-        Self { terms: self.terms.iter().map(certain).collect(), ..*self }
+        Self { terms: self.terms.iter().map(certain).collect(), ..self.clone() }
     }
 
     /// The centres of all its expansions together. [`propagate`](Self::propagate) takes time in their square.
@@ -98,9 +99,10 @@ impl KernelModel {
     /// The function times `factor`.
     pub fn times(&self, factor: f64) -> Result<Self> {
         Error::check_range("factor", factor, f64::MIN..=f64::MAX)?;
-        let mut model = self.map_expansions(|expansion| Ok(expansion.scaled(factor, factor * factor)))?;
-        model.terms.iter_mut().for_each(|term| term.offset *= factor);
-        Ok(model)
+        let scale =
+            |trend: &Trend| Trend { offsets: &trend.offsets * factor, slopes: &trend.slopes * factor };
+        let model = self.map_expansions(|expansion| Ok(expansion.scaled(factor, factor * factor)))?;
+        Ok(Self { trend: self.trend.as_ref().map(scale), ..model })
     }
 
     /// The same model, but with one `output` as `other` has it.
@@ -109,7 +111,11 @@ impl KernelModel {
         Error::check_range("output", output, 0..=self.outputs - 1)?;
         let kept = self.terms.iter().filter(|term| term.output != output);
         let taken = other.terms.iter().filter(|term| term.output == output);
-        Ok(Self { terms: kept.chain(taken).cloned().collect(), ..*self })
+        let trend = self.merge_trends(other, |own, other| {
+            own.offsets[output] = other.offsets[output];
+            own.slopes.set_column(output, &other.slopes.column(output));
+        });
+        Ok(Self { terms: kept.chain(taken).cloned().collect(), trend, ..*self })
     }
 
     /// The sum with an independent model.
@@ -117,12 +123,17 @@ impl KernelModel {
     /// A process with a prior mean is that mean plus a process fitted to what the mean leaves over.
     pub fn plus(&self, other: &Self) -> Result<Self> {
         self.check_same_shape(other)?;
-        Ok(Self { terms: [&self.terms[..], &other.terms].concat(), ..*self })
+        let trend = self.merge_trends(other, |own, other| {
+            own.offsets += &other.offsets;
+            own.slopes += &other.slopes;
+        });
+        Ok(Self { terms: [&self.terms[..], &other.terms].concat(), trend, ..*self })
     }
 
     /// The mean of each output at each row of `inputs`.
     pub fn mean(&self, inputs: &DMatrix<f64>) -> Result<DMatrix<f64>> {
-        self.sum_terms(inputs, |term, batch| Some(term.expansion.means(batch).add_scalar(term.offset)))
+        let sums = self.sum_terms(inputs, |term, batch| Some(term.expansion.means(batch)))?;
+        Ok(self.trend.iter().fold(sums, |sums, trend| sums + trend.at(inputs)))
     }
 
     /// The mean and the variance of each output at each row of `inputs`.
@@ -169,7 +180,16 @@ impl KernelModel {
 
     fn map_expansions(&self, map: impl Fn(&Expansion) -> Result<Expansion> + Sync) -> Result<Self> {
         let map_term = |term: &Term| Ok(Term { expansion: Arc::new(map(&term.expansion)?), ..*term });
-        Ok(Self { terms: self.terms.par_iter().map(map_term).collect::<Result<_>>()?, ..*self })
+        Ok(Self { terms: self.terms.par_iter().map(map_term).collect::<Result<_>>()?, ..self.clone() })
+    }
+
+    /// Merges `other`'s trend into a copy of its own. A missing one counts as zero, unless both are.
+    fn merge_trends(&self, other: &Self, merge: impl FnOnce(&mut Trend, &Trend)) -> Option<Trend> {
+        self.trend.as_ref().or(other.trend.as_ref())?;
+        let zeros = Trend::zeros(self.inputs, self.outputs);
+        let mut own = self.trend.as_ref().unwrap_or(&zeros).clone();
+        merge(&mut own, other.trend.as_ref().unwrap_or(&zeros));
+        Some(own)
     }
 
     fn check_same_shape(&self, other: &Self) -> Result<()> {

@@ -52,13 +52,14 @@ fn network_parameters() -> NetworkParameters {
     }
 }
 
-/// An exact model, adapted so that it has an offset, plus a sparse one plus a network, each with centres of its own.
+/// An exact model, adapted so that it has a trend, plus a sparse one plus a network, each with centres of its own.
 fn sum_of_models() -> KernelModel {
     let (exact, sparse) = (unfitted(noisy_data(13), None), unfitted(noisy_data(30), Some(normal(9, 3, 7))));
     let network = RadialBasisNetwork::new(&network_parameters(), 1e-4).unwrap();
-    let few = noisy_data(4);
-    let shifted = Data::new(few.inputs().clone(), few.targets().add_scalar(0.5)).unwrap();
-    let adapted = exact.adapt(&shifted, &dvector![0.0, 0.0, 0.0], &FitSettings::default()).unwrap();
+    let few = noisy_data(12);
+    let shifted =
+        Data::new(few.inputs().clone(), few.targets().add_scalar(0.5) + few.inputs().columns(1, 2)).unwrap();
+    let adapted = exact.adapt(&shifted, &dvector![0.0, 0.5, 0.5], &FitSettings::default()).unwrap();
     adapted.posterior.plus(sparse.posterior()).unwrap().plus(network.model()).unwrap()
 }
 

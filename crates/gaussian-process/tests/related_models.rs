@@ -11,6 +11,17 @@ fn fitted() -> GaussianProcess {
     GaussianProcess::fit(noisy_data(200), &FitSettings::default()).unwrap()
 }
 
+/// Both outputs of `truth` plus a large effect of the third input, which it ignores.
+fn coupled(inputs: &DMatrix<f64>) -> DMatrix<f64> {
+    truth(inputs) + inputs.column(2) * dmatrix![3.0, -2.0]
+}
+
+fn adapted_to_a_coupling() -> KernelModel {
+    let few = normal(8, 3, 2);
+    let data = Data::new(few.clone(), coupled(&few) + normal(8, 2, 4) * NOISE).unwrap();
+    fitted().adapt(&data, &DVector::repeat(3, 0.3), &FitSettings::default()).unwrap().posterior
+}
+
 #[test]
 fn compression_drops_most_centres_and_stays_within_the_posteriors_doubt() {
     let (process, inputs) = (fitted(), normal(300, 3, 9));
@@ -65,10 +76,8 @@ fn one_output_can_be_replaced_by_a_surer_one() {
 }
 
 #[test]
-fn a_factor_scales_the_mean_with_its_offset_and_the_variance_by_its_square() {
-    let few = noisy_data(6);
-    let shifted = Data::new(few.inputs().clone(), few.targets().add_scalar(0.5)).unwrap();
-    let model = fitted().adapt(&shifted, &DVector::zeros(3), &FitSettings::default()).unwrap().posterior;
+fn a_factor_scales_the_mean_with_its_trend_and_the_variance_by_its_square() {
+    let model = adapted_to_a_coupling();
     let [before, after] =
         [model.clone(), model.times(-2.0).unwrap()].map(|model| model.predict(&normal(5, 3, 9)).unwrap());
     assert_abs_diff_eq!(after.mean, before.mean * -2.0, epsilon = 1e-9);
@@ -91,4 +100,29 @@ fn adaptation_learns_a_scale_and_a_gain_from_few_points() {
     assert!(1.5 * errors[0] < errors[1].min(errors[2]), "{errors:?}");
     assert!(free.log_evidences.iter().sum::<f64>() > afresh.log_evidence().unwrap());
     assert!(known.adapt(&data, &dvector![1.0], &settings).unwrap_err().to_string().contains("gain spreads"));
+}
+
+#[test]
+fn adaptation_learns_the_effect_of_an_input_that_was_ignored() {
+    let (model, elsewhere) = (adapted_to_a_coupling(), normal(100, 3, 3));
+    let error = (model.mean(&elsewhere).unwrap() - coupled(&elsewhere)).norm();
+    assert!(error < 0.1 * coupled(&elsewhere).norm(), "{error}");
+
+    let plain = fitted().posterior().clone();
+    let [mixed, adapted, plain] =
+        [plain.with_output_of(&model, 1).unwrap(), model, plain].map(|model| model.mean(&elsewhere).unwrap());
+    assert_eq!((mixed.column(0), mixed.column(1)), (plain.column(0), adapted.column(1)));
+}
+
+#[test]
+fn a_warm_start_that_has_lost_an_input_is_offered_a_better_one() {
+    let (good, settings) = (fitted(), FitSettings::default());
+    assert_eq!(good.better_start(&settings).unwrap(), None);
+
+    let mut blind = good.hyperparameters().to_vec();
+    (blind[1].log_length_scales[1], blind[1].log_noise_std) = (50.0, -1.0);
+    let stuck = GaussianProcess::new(good.data().clone(), blind, None).unwrap();
+    let start = stuck.better_start(&settings).unwrap().unwrap();
+    assert_eq!(start[0], good.hyperparameters()[0]);
+    assert_abs_diff_eq!(start[1].log_noise_std, NOISE.ln(), epsilon = 0.2);
 }

@@ -119,6 +119,16 @@ impl Controller {
         Self::new(problem.interface(), Parameters::random(problem, settings, rng)?)
     }
 
+    /// A random relative of a network, from which a search may reach another local minimum. A linear one has none.
+    ///
+    /// Each input is stretched about the `problem`'s target, and the function is scaled and shifted.
+    pub fn varied(&self, problem: &Problem, rng: &mut Rng) -> Result<Option<Self>> {
+        problem.check()?;
+        self.check_suits(problem)?;
+        let goal = problem.cost.target.select_rows(&problem.policy_inputs);
+        self.parameters().varied(&goal, rng).map(|varied| Self::new(problem.interface(), varied)).transpose()
+    }
+
     /// The same controller with other values, in the order of [`Parameters::flatten`].
     pub fn with_values(&self, values: &DVector<f64>) -> Result<Self> {
         gaussian_process::Error::check_matrix(

@@ -106,10 +106,17 @@ impl Pilco {
     /// Fits and keeps a model of `data`, exact or sparse as the settings say.
     ///
     /// The fit begins at `start`, or else at the previous model's hyperparameters, or else at the defaults.
+    /// The previous ones give way to [a better start](GaussianProcess::better_start) if there is one.
     pub fn fit_model(&mut self, data: Data, start: Option<&[Hyperparameters]>) -> Result<&GaussianProcess> {
-        let start = start.or(self.model().map(GaussianProcess::hyperparameters));
+        let (settings, previous) = (self.settings(), self.model().map(GaussianProcess::hyperparameters));
         let inducing = self.model().and_then(GaussianProcess::inducing_inputs);
-        let model = self.settings().fit_model(data, start, inducing)?;
+        let mut model = settings.fit_model(data, start.or(previous), inducing)?;
+        if start.is_none()
+            && previous.is_some()
+            && let Some(better) = model.better_start(&settings.fit)?
+        {
+            model = settings.fit_model(model.data().clone(), Some(&better), model.inducing_inputs())?;
+        }
         Ok(self.0.model.insert(model))
     }
 
@@ -164,6 +171,11 @@ impl Pilco {
     /// The settings.
     pub fn settings(&self) -> &Settings {
         &self.0.settings
+    }
+
+    /// What all its randomness derives from.
+    pub fn seed(&self) -> Seed {
+        Seed(self.0.seed)
     }
 
     /// The episodes so far, each beside its forecast.

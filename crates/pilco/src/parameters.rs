@@ -12,6 +12,8 @@ const INITIAL_WEIGHT_STD: f64 = 0.01;
 const INITIAL_TARGET_STD: f64 = 0.1;
 /// The initial length-scale for a sine or a cosine. For other inputs it is 1.
 const INITIAL_SINE_SCALE: f64 = 0.7;
+const VARIED_LOG_FACTOR_STD: f64 = 0.3;
+const VARIED_SHIFT_STD: f64 = 0.5;
 
 /// The function inside a controller, from P inputs to U actions before squashing.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -53,6 +55,21 @@ impl Parameters {
             targets: normal(bases, actions) * INITIAL_TARGET_STD,
             log_length_scales: DMatrix::from_fn(actions, inputs.len(), log_scale),
         }))
+    }
+
+    /// About scale · f(goal + (x − goal) / stretches) + shift, for random values of the three, if f is a network.
+    pub(crate) fn varied(&self, goal: &DVector<f64>, rng: &mut Rng) -> Option<Self> {
+        let Self::RadialBasis(network) = self else { return None };
+        let mut network = network.clone();
+        let mut normal = |std: f64| std * rng.sample::<f64, _>(StandardNormal);
+        let (scale, shift) = (normal(VARIED_LOG_FACTOR_STD).exp(), normal(VARIED_SHIFT_STD));
+        network.targets.apply(|target| *target = scale * *target + shift);
+        for (input, goal) in goal.iter().enumerate() {
+            let log_stretch = normal(VARIED_LOG_FACTOR_STD);
+            network.centres.column_mut(input).apply(|x| *x = goal + (*x - goal) * log_stretch.exp());
+            network.log_length_scales.column_mut(input).add_scalar_mut(log_stretch);
+        }
+        Some(Self::RadialBasis(network))
     }
 
     /// All values in one vector: the fields in order, each row by row.

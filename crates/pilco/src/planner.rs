@@ -79,7 +79,7 @@ impl<'a> Planner<'a> {
         for (index, (step, state)) in steps.into_iter().zip(&forecast.states).enumerate().rev() {
             let Step { action: (action_link, action), change: (change_link, change), angles, cost_gradient } =
                 step;
-            augmented.add_scaled(self.discount(index), &cost_gradient);
+            augmented.add_scaled(self.problem.step_weight(index), &cost_gradient);
             let next = angles.backward(&augmented, |cotangent| self.angles.backward(state, cotangent))?;
             let joint = change_link
                 .backward(&transform(&retreat, &next), |cotangent| Ok(change.backward(cotangent)?))?;
@@ -115,8 +115,11 @@ impl<'a> Planner<'a> {
                 Some(given) => given,
                 None => &Controller::random(self.problem, settings, rng)?,
             };
-            let (plan, searches) = self.descend(fresh, settings, settings.line_searches - spent)?;
-            (best, spent) = (best.or_better(plan), spent + searches.max(1));
+            // A restart whose forecast diverges takes nothing from the plan in hand.
+            match self.descend(fresh, settings, settings.line_searches - spent) {
+                Ok((plan, searches)) => (best, spent) = (best.or_better(plan), spent + searches.max(1)),
+                Err(_) => spent += 1,
+            }
         }
         Ok(best)
     }
@@ -134,8 +137,8 @@ impl<'a> Planner<'a> {
             let (forecast, gradient) = self.forecast_with_gradient(&start.with_values(values).ok()?).ok()?;
             Some((forecast.total_cost, gradient))
         };
-        let worst_cost: f64 = (0..self.problem.horizon).map(|index| self.discount(index)).sum();
-        let optimiser = Optimiser::rugged(line_searches).until_stalled(settings.stall_threshold * worst_cost);
+        let optimiser = Optimiser::rugged(line_searches)
+            .until_stalled(settings.stall_threshold * self.problem.highest_cost());
         // Entering the thread pool once spares every step of every forecast a wait for a sleeping thread.
         let minimum = rayon::scope(|_| optimiser.minimise(start.parameters().flatten(), objective))?;
         let controller = start.with_values(&minimum.point)?;
@@ -160,7 +163,7 @@ impl<'a> Planner<'a> {
 
             forecast.states.push(state);
             forecast.step_costs.push(step_cost);
-            forecast.total_cost += self.discount(index) * step_cost;
+            forecast.total_cost += self.problem.step_weight(index) * step_cost;
             steps.push(Step {
                 action: (action_link, action),
                 change: (change_link, change),
@@ -169,9 +172,5 @@ impl<'a> Planner<'a> {
             });
         }
         Ok((forecast, steps))
-    }
-
-    fn discount(&self, step_index: usize) -> f64 {
-        self.problem.discount.powi(step_index as i32 + 1)
     }
 }

@@ -50,6 +50,15 @@ impl Problem {
         self.start.mean.len()
     }
 
+    /// The total cost of an episode that stays far from the target.
+    pub fn highest_cost(&self) -> f64 {
+        (0..self.horizon).map(|index| self.step_weight(index)).sum()
+    }
+
+    pub(crate) fn step_weight(&self, step_index: usize) -> f64 {
+        self.discount.powi(step_index as i32 + 1)
+    }
+
     /// What a controller for this problem takes and gives.
     pub fn interface(&self) -> Interface {
         Interface {

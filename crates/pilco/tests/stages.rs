@@ -232,3 +232,29 @@ fn bad_data_is_refused_with_its_row_or_its_shapes() {
     assert_fails(pilco.improve_on(car.model().unwrap().posterior(), &[]), "3 inputs and 2 outputs");
     assert!(pilco.trials().is_empty());
 }
+
+#[test]
+fn fits_from_round_to_round_end_no_worse_than_a_fresh_one() {
+    // With warm starts alone, this run's first fit drops the position's effect on its own change for good.
+    let settings = Settings { line_searches: 0, ..Settings::default() };
+    let mut pilco = Pilco::new(car_problem(), settings, 1).unwrap();
+    let mut learn = |environment: &mut Simulation<_>| {
+        pilco.run_episode(environment).unwrap();
+        pilco.fit_model(pilco.data().unwrap(), None).unwrap().clone()
+    };
+    let warm = (0..6).map(|_| learn(&mut car(1.5))).last().unwrap();
+    let fresh = GaussianProcess::fit(warm.data().clone(), &FitSettings::default()).unwrap();
+    let noises = [&warm, &fresh].map(|model| model.hyperparameters()[0].noise_variance().sqrt());
+    assert!(noises[0] < 0.01 && noises[0] < 1.1 * noises[1], "{noises:?}");
+}
+
+#[test]
+fn a_network_has_variants_that_differ_and_a_linear_controller_has_none() {
+    let (problem, mut rng) = (car_problem(), Seed(0).rng());
+    let [network, linear] = [ControllerKind::RadialBasis, ControllerKind::Linear].map(|controller| {
+        Controller::random(&problem, &Settings { controller, ..Settings::default() }, &mut rng).unwrap()
+    });
+    let mut vary = |controller: &Controller| controller.varied(&problem, &mut rng).unwrap();
+    assert_ne!(vary(&network).unwrap(), vary(&network).unwrap());
+    assert_eq!(vary(&linear), None);
+}

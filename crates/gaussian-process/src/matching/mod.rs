@@ -25,9 +25,9 @@ pub struct Propagation<'a> {
     firsts: Vec<FirstMoment<'a>>,
     /// For each unordered pair of terms, their outputs and their expected product.
     seconds: Vec<((usize, usize), SecondMoment)>,
+    /// The moments of the terms alone.
     moments: Moments,
-    /// The mean without the terms' offsets, which the expected products leave out too.
-    varying_mean: DVector<f64>,
+    with_trend: Option<Moments>,
 }
 
 /// A gradient with respect to the parts of one expansion.
@@ -76,9 +76,8 @@ impl KernelModel {
             moments.covariance = moments.slope.tr_mul(&(&input.covariance * &moments.slope)).symmetric_part();
             moments.covariance.set_diagonal(&variances);
         }
-        let varying_mean = moments.mean.clone();
-        self.terms.iter().for_each(|term| moments.mean[term.output] += term.offset);
-        Ok(Propagation { model: self, input: input.clone(), firsts, seconds, moments, varying_mean })
+        let with_trend = self.trend.as_ref().map(|trend| trend.added_to(&moments, input));
+        Ok(Propagation { model: self, input: input.clone(), firsts, seconds, moments, with_trend })
     }
 
     fn centred(&self, mean: &DVector<f64>) -> Vec<Centred<'_>> {
@@ -89,21 +88,25 @@ impl KernelModel {
 impl Propagation<'_> {
     /// The moments of the output.
     pub fn moments(&self) -> &Moments {
-        &self.moments
+        self.with_trend.as_ref().unwrap_or(&self.moments)
     }
 
     /// Given a scalar's gradient for the [moments](Self::moments), returns its gradient for the input.
     ///
     /// This takes time in n, because the forward pass has already summed over pairs of centres.
     pub fn backward(&self, cotangent: &Moments) -> Result<Gaussian> {
-        let mut raw = self.uncentre(cotangent)?;
-        let mut gradient = Gaussian::zeros(self.model.inputs());
+        cotangent.check(self.model.inputs(), self.model.outputs())?;
+        let (cotangent, mut gradient) = match &self.model.trend {
+            Some(trend) => trend.backward(&self.moments, &self.input, cotangent),
+            None => (cotangent.clone(), Gaussian::zeros(self.model.inputs())),
+        };
+        let mut raw = self.uncentre(&cotangent)?;
         if self.model.linear_correlations {
             let mut between_outputs = cotangent.covariance.symmetric_part();
             between_outputs.fill_diagonal(0.0);
             let pulled = &self.moments.slope * between_outputs;
             raw.slope.gemm(2.0, &self.input.covariance, &pulled, 1.0);
-            gradient.covariance = pulled * self.moments.slope.transpose();
+            gradient.covariance += pulled * self.moments.slope.transpose();
         }
         for (term, first) in self.model.terms.iter().zip(&self.firsts) {
             gradient.add_scaled(1.0, &first.backward(&raw, term.output).input);
@@ -114,7 +117,7 @@ impl Propagation<'_> {
         Ok(Gaussian { covariance: gradient.covariance.symmetric_part(), ..gradient })
     }
 
-    /// The same scalar's gradient for each term of a model without variance.
+    /// The same scalar's gradient for each term of a model without variance or trend.
     pub(crate) fn expansion_gradients(&self, cotangent: &Moments) -> Result<Vec<ExpansionGradient>> {
         let raw = self.uncentre(cotangent)?;
         let (terms, centred) = (&self.model.terms, self.model.centred(&self.input.mean));
@@ -140,7 +143,7 @@ impl Propagation<'_> {
         } else {
             cotangent.covariance.symmetric_part()
         };
-        let mean = &cotangent.mean - 2.0 * &covariance * &self.varying_mean;
+        let mean = &cotangent.mean - 2.0 * &covariance * &self.moments.mean;
         Ok(Moments { mean, covariance, slope: cotangent.slope.clone() })
     }
 }

@@ -4,8 +4,10 @@ use approx::assert_abs_diff_eq;
 use metarl_core::statistics::mean;
 use metarl_envs_control::System;
 use metarl_transfer::pilco::gaussian_process::{Data, FitSettings, GaussianProcess, SparseSettings};
-use metarl_transfer::pilco::nalgebra::dmatrix;
-use metarl_transfer::pilco::{Episode, Gaussian, Pilco, Plan, Planner, Problem, Settings};
+use metarl_transfer::pilco::nalgebra::{dmatrix, dvector};
+use metarl_transfer::pilco::{
+    ControllerKind, Cost, Episode, Gaussian, Pilco, Plan, Planner, Problem, Settings,
+};
 use metarl_transfer::strategies::{Auto, Qtl, TupleTransfer};
 use metarl_transfer::{Filter, Result, Source, Sources, Strategy, Transfer};
 
@@ -228,16 +230,54 @@ fn auto_recovers_from_a_source_that_pushes_the_wrong_way() {
 }
 
 #[test]
-fn auto_starts_afresh_after_an_episode_that_was_cut_short() {
-    let (source, whole) = (USUAL.source(), USUAL.learn(0, 1).trials()[0].episode.clone());
-    let keeps_the_borrowed_controller = |steps: usize| {
-        let idle = Pilco::new(problem(), Settings { line_searches: 0, ..settings() }, 0).unwrap();
-        let mut transfer = Transfer::new(idle, source.clone(), Auto::default()).unwrap();
-        let (observations, actions) = (whole.observations[..=steps].into(), whole.actions[..steps].into());
-        transfer.add_episode(Episode { observations, actions, rewards: vec![] }).unwrap();
-        Some(&transfer.improve().unwrap().controller) == source.controller_for(&problem())
+fn auto_keeps_near_the_sources_data_after_an_episode_that_was_cut_short() {
+    // The second variable is the last action. The source has kept it small, and the cost ignores it.
+    let problem = Problem {
+        start: Gaussian::isotropic(&[1.0, 0.0], 0.01),
+        model_inputs: vec![0, 1],
+        cost: Cost { target: dvector![0.0, 0.0], weight: dmatrix![1.0, 0.0; 0.0, 0.0], ..problem().cost },
+        ..problem()
     };
-    assert_eq!([HORIZON / 2 - 1, HORIZON / 2].map(keeps_the_borrowed_controller), [false, true]);
+    let record = |steps: usize| {
+        let (mut episode, mut position) = (Episode::starting_at(&[1.0, 0.0]), 1.0);
+        for action in (0..steps).map(|step| 0.03 * ((step * step) as f64).cos()) {
+            position += 3.0 * action;
+            episode.push(&[action], &[position, action]);
+        }
+        let mut run = Pilco::new(problem.clone(), settings(), 0).unwrap();
+        run.add_episode(episode).unwrap();
+        run
+    };
+    let mut learned = record(60);
+    learned.improve().unwrap();
+    let source = Source::new(&learned).unwrap();
+    let [after_a_crash, otherwise] = [HORIZON - 1, HORIZON].map(|steps| {
+        let mut transfer = Transfer::new(record(steps), source.clone(), Auto::default()).unwrap();
+        transfer.improve().unwrap().controller.act(&[1.0, 0.0]).unwrap()[0]
+    });
+    assert!(otherwise < 1.1 * after_a_crash && after_a_crash < 0.0, "{after_a_crash} and {otherwise}");
+}
+
+#[test]
+fn auto_tries_variants_of_a_network_in_the_first_four_rounds() {
+    // Without line searches, only a variant can beat the source's untrained controller.
+    let idle = Settings { controller: ControllerKind::RadialBasis, line_searches: 0, ..settings() };
+    let with_random_episodes = |episodes: usize| {
+        let mut run = Pilco::new(problem(), idle.clone(), 0).unwrap();
+        for _ in 0..episodes {
+            run.run_episode(&mut SMOOTH.environment()).unwrap();
+        }
+        run
+    };
+    let mut learned = with_random_episodes(8);
+    let borrowed = learned.improve().unwrap().controller;
+    let source = Source::new(&learned).unwrap();
+    let keeps_the_borrowed = [4, 5].map(|episodes| {
+        let mut transfer =
+            Transfer::new(with_random_episodes(episodes), source.clone(), Auto::default()).unwrap();
+        transfer.improve().unwrap().controller == borrowed
+    });
+    assert_eq!(keeps_the_borrowed, [false, true]);
 }
 
 #[test]
