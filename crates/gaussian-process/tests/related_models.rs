@@ -87,7 +87,7 @@ fn a_factor_scales_the_mean_with_its_trend_and_the_variance_by_its_square() {
 #[test]
 fn adaptation_learns_a_scale_and_a_gain_from_few_points() {
     let related =
-        |inputs: &DMatrix<f64>| truth(&(inputs * DMatrix::from_diagonal(&dvector![1.6, 1.0, 1.0]))) * -2.0;
+        |inputs: &DMatrix<f64>| truth(&(inputs * DMatrix::from_diagonal(&dvector![1.6, 1.0, 1.0]))) * 2.0;
     let (few, elsewhere) = (normal(15, 3, 2) * 0.5, normal(300, 3, 3) * 0.8);
     let data = Data::new(few.clone(), related(&few) + normal(15, 2, 4) * NOISE).unwrap();
     let error = |model: &KernelModel| (model.mean(&elsewhere).unwrap() - related(&elsewhere)).norm();

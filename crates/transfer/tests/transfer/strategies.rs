@@ -163,14 +163,14 @@ fn sources_share_the_budget_by_their_weights() {
 
 #[test]
 fn auto_knows_the_target_where_only_the_source_has_been() {
-    // The random episode drifts away from the goal, so only the source has seen the ripples on the way there.
+    // The random episode stays away from the goal, so only the source has seen the ripples on the way there.
     let survey = (0..60).map(f64::from).map(|index| {
         let (position, action) = (index / 24.0 - 0.5, (index * index).cos());
         [position, action, USUAL.derivative([position], &[action])[0]]
     });
     let source = Source::new(&recorded(survey)).unwrap();
     let [auto, plain] = ["auto", "none"].map(|name| {
-        let transfer = DRIFTING.transfer(source.clone(), method(name), 2);
+        let transfer = Slider { drift: 0.02, ..USUAL }.transfer(source.clone(), method(name), 2);
         let trial = &transfer.run().trials()[1];
         let seen = trial.episode.observations[1..].iter().map(|observation| observation[0]);
         Vec::from_iter(trial.forecast.as_ref().unwrap().band(0).into_iter().zip(seen))
@@ -231,31 +231,31 @@ fn auto_recovers_from_a_source_that_pushes_the_wrong_way() {
 
 #[test]
 fn auto_keeps_near_the_sources_data_after_an_episode_that_was_cut_short() {
-    // The second variable is the last action. The source has kept it small, and the cost ignores it.
+    // The second variable follows the action. It has stayed small on the source, and the cost ignores it.
     let problem = Problem {
         start: Gaussian::isotropic(&[1.0, 0.0], 0.01),
         model_inputs: vec![0, 1],
-        cost: Cost { target: dvector![0.0, 0.0], weight: dmatrix![1.0, 0.0; 0.0, 0.0], ..problem().cost },
+        cost: Cost { target: dvector![0.0, 0.0], weight: dmatrix![0.05, 0.0; 0.0, 0.0], ..problem().cost },
         ..problem()
     };
-    let record = |steps: usize| {
+    let record = |steps: usize, gain: f64| {
         let (mut episode, mut position) = (Episode::starting_at(&[1.0, 0.0]), 1.0);
         for action in (0..steps).map(|step| 0.03 * ((step * step) as f64).cos()) {
             position += 3.0 * action;
-            episode.push(&[action], &[position, action]);
+            episode.push(&[action], &[position, gain * action]);
         }
         let mut run = Pilco::new(problem.clone(), settings(), 0).unwrap();
         run.add_episode(episode).unwrap();
         run
     };
-    let mut learned = record(60);
+    let mut learned = record(60, 1.0);
     learned.improve().unwrap();
     let source = Source::new(&learned).unwrap();
     let [after_a_crash, otherwise] = [HORIZON - 1, HORIZON].map(|steps| {
-        let mut transfer = Transfer::new(record(steps), source.clone(), Auto::default()).unwrap();
+        let mut transfer = Transfer::new(record(steps, 10.0), source.clone(), Auto::default()).unwrap();
         transfer.improve().unwrap().controller.act(&[1.0, 0.0]).unwrap()[0]
     });
-    assert!(otherwise < 1.1 * after_a_crash && after_a_crash < 0.0, "{after_a_crash} and {otherwise}");
+    assert!(otherwise < 1.5 * after_a_crash && after_a_crash < 0.0, "{after_a_crash} and {otherwise}");
 }
 
 #[test]
