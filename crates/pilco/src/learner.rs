@@ -126,23 +126,12 @@ impl Pilco {
     /// `other_starts`. The plan with the lowest forecast cost is kept. All forecasts are those of the settings'
     /// [planning model](Settings::planning_model).
     pub fn improve_on(&mut self, model: &KernelModel, other_starts: &[Controller]) -> Result<Plan> {
-        self.search(model, self.settings().line_searches, &[], other_starts)
+        self.search(model, self.settings().line_searches, other_starts)
     }
 
-    /// Like [`improve_on`](Self::improve_on), but with `line_searches` in all. What a stalled search leaves of
-    /// them goes to `restarts` in turn, and only then to random controllers.
-    pub fn improve_within(
-        &mut self,
-        model: &KernelModel,
-        line_searches: usize,
-        restarts: &[Controller],
-    ) -> Result<Plan> {
-        self.search(model, line_searches, restarts, &[])
-    }
-
-    /// Drops the controller. The next search starts at a random one, and an episode before that acts at random.
-    pub fn clear_controller(&mut self) {
-        (self.0.controller, self.0.forecast) = (None, None);
+    /// Like [`improve_on`](Self::improve_on) from one start, but with `line_searches` in place of the settings'.
+    pub fn improve_within(&mut self, model: &KernelModel, line_searches: usize) -> Result<Plan> {
+        self.search(model, line_searches, &[])
     }
 
     /// Replaces the controller, which then runs the next episode and starts the next search.
@@ -222,7 +211,6 @@ impl Pilco {
         &mut self,
         model: &KernelModel,
         line_searches: usize,
-        restarts: &[Controller],
         other_starts: &[Controller],
     ) -> Result<Plan> {
         let State { problem, settings, seed, trials, controller, .. } = &self.0;
@@ -234,7 +222,7 @@ impl Pilco {
             Some(controller) => controller,
             None => &Controller::random(problem, settings, &mut rng)?,
         };
-        let mut best = planner.optimise_with_restarts(start, restarts, settings, &mut rng)?;
+        let mut best = planner.optimise(start, settings, &mut rng)?;
         for start in other_starts {
             best = best.or_better(planner.optimise(start, settings, &mut rng)?);
         }

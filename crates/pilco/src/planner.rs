@@ -97,26 +97,11 @@ impl<'a> Planner<'a> {
     /// What a stalled search leaves of that budget goes to searches from random controllers, since a local
     /// minimum can otherwise hold a run for all its rounds. The best result is kept.
     pub fn optimise(&self, start: &Controller, settings: &Settings, rng: &mut Rng) -> Result<Plan> {
-        self.optimise_with_restarts(start, &[], settings, rng)
-    }
-
-    /// The same, but what a stalled search leaves goes to `restarts` in turn before any random controller.
-    pub(crate) fn optimise_with_restarts(
-        &self,
-        start: &Controller,
-        restarts: &[Controller],
-        settings: &Settings,
-        rng: &mut Rng,
-    ) -> Result<Plan> {
         let (mut best, mut spent) = self.descend(start, settings, settings.line_searches)?;
-        let mut restarts = restarts.iter();
         while settings.stall_threshold > 0.0 && spent < settings.line_searches {
-            let fresh = match restarts.next() {
-                Some(given) => given,
-                None => &Controller::random(self.problem, settings, rng)?,
-            };
+            let fresh = Controller::random(self.problem, settings, rng)?;
             // A restart whose forecast diverges takes nothing from the plan in hand.
-            match self.descend(fresh, settings, settings.line_searches - spent) {
+            match self.descend(&fresh, settings, settings.line_searches - spent) {
                 Ok((plan, searches)) => (best, spent) = (best.or_better(plan), spent + searches.max(1)),
                 Err(_) => spent += 1,
             }

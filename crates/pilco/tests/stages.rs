@@ -79,7 +79,7 @@ fn the_best_of_several_starts_is_kept() {
 }
 
 #[test]
-fn a_stalled_search_gives_way_to_given_and_then_random_controllers() {
+fn a_stalled_search_gives_way_to_random_controllers() {
     let mut pilco = started(0);
     let controller = pilco.improve().unwrap().controller;
     // With no weight on any basis function, and all of them far away, no parameter has any effect.
@@ -95,14 +95,13 @@ fn a_stalled_search_gives_way_to_given_and_then_random_controllers() {
         planner.optimise(&stuck, &settings, &mut Seed(0).rng()).unwrap().forecast.total_cost
     });
     assert!(usual < never - 1.0, "{usual} against {never}");
+}
 
-    // The stuck search leaves all three line searches, which are too few for a random controller.
-    let (model, good) = (pilco.model().unwrap().posterior().clone(), started(20).improve().unwrap());
-    let [random, given] = [vec![], vec![good.controller]].map(|restarts| {
-        pilco.set_controller(stuck.clone()).unwrap();
-        pilco.improve_within(&model, 3, &restarts).unwrap().forecast.total_cost
-    });
-    assert!(given <= good.forecast.total_cost && given < random - 0.5, "{given} against {random}");
+#[test]
+fn a_given_budget_takes_the_place_of_the_settings() {
+    let mut trained = started(20);
+    let good = trained.improve().unwrap();
+    assert_eq!(started(0).improve_within(trained.model().unwrap().posterior(), 20).unwrap(), good);
 }
 
 #[test]

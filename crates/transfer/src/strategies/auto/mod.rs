@@ -90,7 +90,7 @@ fn improve_from(source: &Source, run: &mut Pilco, model: &KernelModel, is_first_
     if let Some(start) = search.best_of(run.controller().cloned().into_iter().chain(borrowed))? {
         run.set_controller(start)?;
     }
-    let plan = run.improve_within(model, settings.line_searches - spent, &[])?;
+    let plan = run.improve_within(model, settings.line_searches - spent)?;
     if round <= CHALLENGED_ROUNDS
         && let Some(challenger) = search.challenger(&mut rng)?
         && challenger.forecast.total_cost + CHALLENGER_MARGIN * problem.highest_cost()
@@ -113,5 +113,5 @@ fn cautious_reach(run: &Pilco) -> Option<f64> {
 /// Gives `run` a controller as it is, with its forecast on `model`.
 fn adopt(run: &mut Pilco, controller: Controller, model: &KernelModel) -> Result<Plan> {
     run.set_controller(controller)?;
-    Ok(run.improve_within(model, 0, &[])?)
+    Ok(run.improve_within(model, 0)?)
 }
