@@ -4,7 +4,7 @@
 //! length-scale for each input. Matrices have one row for each point.
 //!
 //! ```
-//! use metarl_gaussian_process::nalgebra::{DMatrix, dmatrix};
+//! use metarl_gaussian_process::nalgebra::{self, DMatrix, dmatrix};
 //! use metarl_gaussian_process::{Data, FitSettings, Gaussian, GaussianProcess};
 //!
 //! let inputs = DMatrix::from_fn(30, 1, |row, _| row as f64 / 5.0);

@@ -5,7 +5,7 @@
 //! episodes yourself:
 //!
 //! ```
-//! use metarl_pilco::nalgebra::{dmatrix, dvector};
+//! use metarl_pilco::nalgebra::{self, dmatrix, dvector};
 //! use metarl_pilco::{ControllerKind, Cost, Episode, Gaussian, Pilco, Problem, Settings};
 //!
 //! // Bring a point from 1 to 0.

@@ -4,7 +4,7 @@
 //! [`Strategy`] draws on its sources: one of the built-in [`Method`]s, or your own.
 //!
 //! ```
-//! use metarl_transfer::pilco::nalgebra::{dmatrix, dvector};
+//! use metarl_transfer::pilco::nalgebra::{self, dmatrix, dvector};
 //! use metarl_transfer::pilco::{ControllerKind, Cost, Episode, Gaussian, Pilco, Problem, Settings};
 //! use metarl_transfer::{Method, Source, Transfer};
 //!
