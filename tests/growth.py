@@ -46,6 +46,12 @@ def cases() -> Iterator[Case]:
     yield Case("`eval`", "lifetimes a task on point-goal", 10, "eval ppo-sparse --benchmark point-goal --runs {}")
     yield Case("`report`", "runs", 2, f"report {{models}} --out out.html {scored} 1")
     yield Case("`rollout`", "episodes", 10, "rollout --problem push --policy expert --episodes {}")
+    pilco = "pilco --domain pendulum"
+    yield Case("`pilco`", "rounds on the pendulum", 4, f"{pilco} --rounds {{}}")
+    yield Case("`pilco`", "`basis_functions`", 20, f"{pilco} --rounds 2 --set basis_functions={{}}")
+    transfer = "transfer --domain mountain-car --target 1.5 --set source_rounds=4"
+    yield Case("`transfer`", "rounds on the car", 2, f"{transfer} --seeds 1 --method lazaric+sst,auto --rounds {{}}")
+    yield Case("`transfer`", "seeds", 2, f"{transfer} --rounds 2 --seeds {{}}")
 
 
 def measure(binary: Path, case: Case, size: int) -> tuple[float, float]:

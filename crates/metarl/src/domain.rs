@@ -78,11 +78,11 @@ impl Domain {
 
     /// The settings that suit it. Planning is approximate, and so several times faster.
     pub fn settings(self) -> Settings {
-        // Compression keeps planning small, so the model can stay exact for longer.
+        // Compression keeps planning small, and up to this size a sparse fit would begin with an exact one anyway.
         let defaults = Settings {
             compression: 0.5,
             linear_correlations: true,
-            max_exact_points: 1000,
+            max_exact_points: 2000,
             ..Settings::default()
         };
         match self {
