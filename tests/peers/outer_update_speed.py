@@ -93,8 +93,8 @@ def pytorch(size: Size, device: str) -> float:
     return time.perf_counter() - start
 
 
-def metarl(example: str, method: str, device: str, shards: int) -> float:
-    output = subprocess.run([example, method, device, str(shards)], check=True, stdout=subprocess.PIPE)
+def metarl(example: str, method: str, device: str) -> float:
+    output = subprocess.run([example, method, device], check=True, stdout=subprocess.PIPE)
     return json.loads(output.stdout)["seconds"]
 
 
@@ -109,10 +109,10 @@ def main() -> None:
     torch.set_num_threads(CORES)
     ratios = []
     for method, size in SIZES.items():
-        on_cpu = metarl(args.example, method, "cpu", 6)
+        on_cpu = metarl(args.example, method, "cpu")
         print(f"{method}, {CORES} cores: metarl {on_cpu:.1f} s, PyTorch {pytorch(size, 'cpu'):.1f} s")
         if torch.cuda.is_available():
-            on_gpu = metarl(args.example, method, "wgpu", 1)
+            on_gpu = metarl(args.example, method, "wgpu")
             ratios.append(on_cpu / on_gpu)
             print(f"{method}, GPU: metarl {on_gpu:.1f} s ({ratios[-1]:.2f}x), PyTorch {pytorch(size, 'cuda'):.1f} s")
     sys.exit(any(ratio < args.at_least for ratio in ratios))

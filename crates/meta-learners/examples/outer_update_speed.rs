@@ -1,7 +1,7 @@
 //! Times one outer update at the published size, on synthetic lifetimes, so that it needs no MuJoCo.
 //!
-//! Arguments: `rl2` or `intrinsic-reward`; a device; optionally the shards and the epochs. It prints one JSON
-//! object. The device `bytes` counts what a rank would receive under MPI, and times nothing.
+//! Arguments: `rl2` or `intrinsic-reward`, then a device. It prints one JSON object.
+//! The device `bytes` counts what a rank would receive under MPI, and times nothing.
 #![allow(clippy::print_stdout)]
 
 use std::error::Error;
@@ -126,9 +126,9 @@ fn published(method: &str, epochs: Option<usize>) -> Result<Box<dyn MetaLearner>
 }
 
 /// The seconds from the end of the lifetimes to the end of the update.
-fn update(learner: &mut dyn MetaLearner, shards: usize, executor: &Executor) -> Result<f64, Box<dyn Error>> {
+fn update(learner: &mut dyn MetaLearner, executor: &Executor) -> Result<f64, Box<dyn Error>> {
     let noise = Noise { rng: Seed(0).rng(), last_end: Arc::new(Mutex::new(Instant::now())) };
-    let settings = TrainerSettings { updates: 1, lifetimes: 30, shards, ..Default::default() };
+    let settings = TrainerSettings { updates: 1, lifetimes: 30, shards: 6, ..Default::default() };
     Trainer::new(learner, &noise, settings, Seed(0))?.train(executor, |_| {})?;
     let seconds = noise.last_end.lock().unwrap().elapsed().as_secs_f64();
     Ok(seconds)
@@ -136,24 +136,21 @@ fn update(learner: &mut dyn MetaLearner, shards: usize, executor: &Executor) -> 
 
 fn main() -> Result<(), Box<dyn Error>> {
     let arguments: Vec<_> = std::env::args().skip(1).collect();
-    let [method, device, numbers @ ..] = &arguments[..] else {
-        return Err(
-            "usage: outer_update_speed rl2|intrinsic-reward cpu|ndarray|wgpu|bytes [SHARDS [EPOCHS]]".into(),
-        );
+    let [method, device] = &arguments[..] else {
+        return Err("usage: outer_update_speed rl2|intrinsic-reward cpu|ndarray|wgpu|bytes".into());
     };
-    let number = |place: usize| numbers.get(place).map(|text| text.parse::<usize>()).transpose();
-    let (shards, mut learner) = (number(0)?.unwrap_or(6), published(method, number(1)?)?);
+    let mut learner = published(method, None)?;
     if device == "bytes" {
         let counter = Arc::new(ByteCounter::default());
-        update(&mut *learner, shards, &Executor::default().with_ranks(counter.clone()))?;
+        update(&mut *learner, &Executor::default().with_ranks(counter.clone()))?;
         println!(r#"{{"bytes": {}}}"#, counter.0.load(Ordering::Relaxed));
         return Ok(());
     }
     let executor = Executor::default().with_device(device.parse()?)?;
     if device == "wgpu" {
         // A GPU compiles its kernels on first use.
-        update(&mut *published(method, Some(1))?, shards, &executor)?;
+        update(&mut *published(method, Some(1))?, &executor)?;
     }
-    println!(r#"{{"seconds": {:.3}}}"#, update(&mut *learner, shards, &executor)?);
+    println!(r#"{{"seconds": {:.3}}}"#, update(&mut *learner, &executor)?);
     Ok(())
 }

@@ -4,7 +4,7 @@ mod support;
 
 use metarl::core::{Result, Spec};
 use metarl::nn::testing::{assert_close, noise};
-use metarl::nn::{Activation, Device, GaussianTensors, Layout, Lstm, Mlp, Output, Tape};
+use metarl::nn::{Activation, Device, GaussianTensors, Layout, Lstm, Mlp, Output, Tape, read};
 use metarl::policy_gradient::{Actor, Heads, Objective, Samples, Surrogate};
 use support::{Folder, assert_fails, result};
 
@@ -46,6 +46,21 @@ fn recurrent_ppo(device: Device) -> Result<[Vec<f32>; 2]> {
     Ok([vec![terms.policy, terms.value, terms.entropy, terms.kl], gradient])
 }
 
+/// The outputs and the gradient of an LSTM's second chunk, with more gates than a GPU has threads.
+fn carried_state(device: Device) -> Result<[Vec<f32>; 2]> {
+    let mut layout = Layout::default();
+    let lstm = Lstm::new(&mut layout, "lstm", 3, 261)?;
+    let weights: Vec<_> = noise(layout.size(), 0).iter().map(|weight| 0.1 * weight).collect();
+    let mut state = lstm.start(5);
+    let mut chunk = |seed| {
+        let mut tape = Tape::new(device, &weights)?;
+        let inputs = tape.input(noise(3 * ROWS, seed), 3)?;
+        let outputs = lstm.forward(&mut tape, inputs, &mut state)?;
+        Ok([read(outputs.clone())?, tape.gradient(outputs.square().sum())?])
+    };
+    chunk(1).and(chunk(2))
+}
+
 /// TRPO's gradient, and a product with its Fisher matrix.
 fn trust_region(device: Device) -> Result<[Vec<f32>; 2]> {
     let (mut layout, samples) = (Layout::default(), samples()?);
@@ -64,7 +79,7 @@ fn a_device_agrees_with_the_cpu_or_says_how_to_get_it() -> Result<()> {
             assert_fails(Folder::new().run(&arguments), 2, &format!("--features {device}"));
             continue;
         }
-        for compute in [recurrent_ppo, trust_region] {
+        for compute in [recurrent_ppo, carried_state, trust_region] {
             for (found, expected) in compute(device)?.iter().zip(compute(Device::Cpu)?) {
                 assert_close(found, &expected, 1e-4);
             }
@@ -80,7 +95,7 @@ fn point_goal_is_learned_on_each_device_and_goes_on_elsewhere() {
         OTHER_DEVICES.into_iter().filter_map(|(device, is_compiled_in)| is_compiled_in.then_some(device));
     for device in devices.chain([Device::Cpu]) {
         let folder = Folder::new();
-        let settings = "--preset quick --set outer.shards=1 --set outer.epochs=1 --set outer.learning_rate=0.02 --set test_runs=0";
+        let settings = "--preset quick --set outer.epochs=1 --set outer.learning_rate=0.02 --set test_runs=0";
         folder.text(&format!(
             "train learned-advantage --benchmark point-goal {settings} --updates 1 --out run"
         ));

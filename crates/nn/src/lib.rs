@@ -26,6 +26,8 @@
 mod adam;
 mod device;
 mod gaussian;
+#[cfg(feature = "wgpu")]
+mod gpu;
 mod kernels;
 mod layer;
 mod layout;

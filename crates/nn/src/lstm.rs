@@ -44,7 +44,7 @@ impl Lstm {
         LstmState { output: zeros.clone(), memory: zeros }
     }
 
-    /// The outputs of a scan over `inputs`, on the tape. On the CPU this is one operation.
+    /// The outputs of a scan over `inputs`, on the tape. On the CPU this is one operation, and on a GPU a few.
     ///
     /// Rows are time-major: every sequence's first step, then every sequence's second. `state` is
     /// advanced to the end of the scan, and no gradient flows into or out of it.
@@ -78,7 +78,7 @@ impl Lstm {
         }))
     }
 
-    /// The path for back ends without kernels, and the kernels' oracle.
+    /// The path for the other back ends, and the CPU kernels' oracle.
     fn forward_with_tensors(
         &self,
         weights: Tensor<1>,
@@ -89,22 +89,16 @@ impl Lstm {
         let (sequences, matrix_size) = (state.output.len() / cell.units, cell.joined() * cell.gates());
         let matrix = weights.clone().slice(..matrix_size).reshape([cell.joined(), cell.gates()]);
         let bias = weights.slice(matrix_size..).reshape([2, cell.gates()]).sum_dim(0);
-        let [mut output, mut memory] = [&state.output, &state.memory].map(|values| {
+        let first = [&state.output, &state.memory].map(|values| {
             Tensor::<2>::from_data(
                 TensorData::new(values.clone(), [sequences, cell.units]),
                 (&device, DType::F32),
             )
         });
-        let mut outputs = Vec::new();
-        for inputs in inputs.split(sequences, 0) {
-            let gates = Tensor::cat(vec![inputs, output], 1).matmul(matrix.clone()) + bias.clone();
-            let gate = |index: usize| gates.clone().narrow(1, index * cell.units, cell.units);
-            memory = sigmoid(gate(1)) * memory + sigmoid(gate(0)) * gate(2).tanh();
-            output = sigmoid(gate(3)) * memory.clone().tanh();
-            outputs.push(output.clone());
-        }
-        *state = LstmState { output: read(output)?, memory: read(memory)? };
-        Ok(Tensor::cat(outputs, 0))
+        let [outputs, memory] = scan(inputs, matrix, bias, first);
+        let last_rows = outputs.dims()[0] - sequences..;
+        *state = LstmState { output: read(outputs.clone().inner().slice(last_rows))?, memory: read(memory)? };
+        Ok(outputs)
     }
 
     /// A copy with these weights that steps one sequence from the zero state, with no tensors.
@@ -112,6 +106,26 @@ impl Lstm {
         let affine = Arc::new(self.cell.pack(Layout::part(weights, &self.range)?));
         Ok(FrozenLstm { cell: self.cell, affine, state: self.start(1), scratch: Trace::default() })
     }
+}
+
+/// Every step's output, and the last memory.
+fn scan(inputs: Tensor<2>, matrix: Tensor<2>, bias: Tensor<2>, state: [Tensor<2>; 2]) -> [Tensor<2>; 2] {
+    #[cfg(feature = "wgpu")]
+    if let Some(recurrence) = crate::gpu::Recurrence::of(&state[0]) {
+        let width = inputs.dims()[1];
+        let sums = inputs.matmul(matrix.clone().slice(..width)) + bias;
+        return recurrence.scan(sums, matrix.slice(width..), state);
+    }
+    let [mut output, mut memory] = state;
+    let ([sequences, units], mut outputs) = (output.dims(), Vec::new());
+    for inputs in inputs.split(sequences, 0) {
+        let gates = Tensor::cat(vec![inputs, output], 1).matmul(matrix.clone()) + bias.clone();
+        let gate = |index: usize| gates.clone().narrow(1, index * units, units);
+        memory = sigmoid(gate(1)) * memory + sigmoid(gate(0)) * gate(2).tanh();
+        output = sigmoid(gate(3)) * memory.clone().tanh();
+        outputs.push(output.clone());
+    }
+    [Tensor::cat(outputs, 0), memory]
 }
 
 /// An [`Lstm`] with fixed weights, part-way through one sequence. Clones share the weights.

@@ -119,9 +119,14 @@ impl RecurrentPpo {
         let schedule =
             chunks::epochs(steps, self.settings.chunk_steps, &mut iteration.seed().named("chunks").rng());
         let (settings, network, executor) = (self.settings, &self.network, iteration.executor());
+        let groups: Vec<_> = match executor.device() {
+            // A GPU scans many lifetimes in the time of one.
+            Device::Wgpu if !lifetimes.is_empty() => vec![&lifetimes[..]],
+            _ => iteration.shards(&lifetimes).collect(),
+        };
         descent::epochs(schedule.take(settings.epochs), settings.target_kl, |chunks| {
             let start = |lifetimes| Shard { lifetimes, state: network.lstm.start(<[_]>::len(lifetimes)) };
-            let mut shards: Vec<_> = iteration.shards(&lifetimes).map(start).collect();
+            let mut shards: Vec<_> = groups.iter().copied().map(start).collect();
             let step = |chunk: Range<usize>| {
                 let count =
                     lengths.iter().map(|length| chunk.end.min(*length).saturating_sub(chunk.start)).sum();
