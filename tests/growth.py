@@ -38,7 +38,7 @@ def cases() -> Iterator[Case]:
         yield Case(name, "updates on point-goal", 20, f"{small} --updates {{}}")
         steps = "practice.episodes" if lifetimes == 40 else "lifetime.updates"
         yield Case(name, f"`{steps}` on point-goal", 8, f"{small} --updates 5 --set {steps}={{}}")
-    for learner in ["ppo", "trpo", "vpg", "sac"]:
+    for learner in ["ppo", "trpo", "vpg", "rebel", "sac"]:
         once = f"eval ppo-shaped {REACH} --runs 1 --tasks 1 --set inner.learner={learner}"
         yield Case(f"`{learner}`", "steps in a batch", 500, f"{once} --set lifetime.batch_steps={{}}")
     scored = "--split validation --runs 1 --tasks"

@@ -122,7 +122,8 @@ fn every_shipped_model_opens_with_its_preset_unchanged() -> Result<()> {
     for folder in models {
         let model = Model::open(&folder, Weights::Best, &Overrides::default())?;
         let Settings { preset, method, benchmark, .. } = model.settings();
-        let unchanged = Settings::preset(*preset, method.name(), benchmark.name, Algorithm::Ppo)?;
+        let learner = method.name().usual_learner(benchmark.name);
+        let unchanged = Settings::preset(*preset, method.name(), benchmark.name, learner)?;
         assert_eq!(*model.settings(), unchanged, "{}", folder.display());
     }
     Ok(())

@@ -69,7 +69,8 @@ pub use recurrent::{AgentSettings, RecurrentPpoSettings};
 pub use rl2::{Rl2, Rl2Estimator, Rl2Settings};
 pub use signal::{IntrinsicReward, LearnedAdvantage, SignalEstimator, SignalLearner, SignalSettings};
 pub use teacher::{
-    InitAndSignal, PracticeSettings, TeacherLearner, TeacherPpoSettings, TeacherSettings, TeacherShape,
+    InitAndSignal, PracticeSettings, SearchSettings, TeacherLearner, TeacherPpoSettings, TeacherSettings,
+    TeacherShape,
 };
 pub use teaching::{FixedSignal, teach};
 pub use trainer::{Iteration, Lived, RunFolder, Stop, Trainer, TrainerSettings, UpdateRecord};

@@ -29,8 +29,10 @@ impl Settings {
         Ok(match self.method.clone() {
             MethodSettings::IntrinsicReward(taught) => self.signal_learner::<Rewards>(taught)?,
             MethodSettings::LearnedAdvantage(taught) => self.signal_learner::<Advantages>(taught)?,
-            MethodSettings::InitAndSignal { inner, teacher } => {
-                Box::new(InitAndSignal::new(teacher, self.features.features(), lifetime, inner, spec, seed)?)
+            MethodSettings::InitAndSignal { inner, teacher, search } => {
+                let method =
+                    InitAndSignal::new(teacher, self.features.features(), lifetime, inner, spec, seed)?;
+                Box::new(method.with_search(search)?)
             }
             MethodSettings::Rl2(settings) => Box::new(Rl2::new(&settings, lifetime, spec, seed)?),
             MethodSettings::Fomaml(settings) => Box::new(Fomaml::new(settings, lifetime, spec, seed)?),

@@ -118,6 +118,12 @@ impl ActorPlace {
         Ok((layout, actor, place))
     }
 
+    /// Where the first layer's biases are. Before them is a row of as many weights for each input.
+    pub(crate) fn first_biases(&self) -> Range<usize> {
+        let width = self.hidden.first().copied().unwrap_or(self.spec.action_size);
+        self.spec.observation_size * width..(self.spec.observation_size + 1) * width
+    }
+
     pub(crate) fn read(&self, weights: &[f32]) -> PolicyWeights {
         let (features, values) = (Features::default(), weights[..self.size].to_vec());
         PolicyWeights { spec: self.spec, features, hidden: self.hidden.clone(), values }

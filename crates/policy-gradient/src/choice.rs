@@ -3,7 +3,7 @@ use metarl_core::{
 };
 use serde::{Deserialize, Serialize};
 
-use crate::{Ppo, PpoSettings, Sac, SacSettings, Trpo, TrpoSettings, Vpg, VpgSettings};
+use crate::{Ppo, PpoSettings, Rebel, RebelSettings, Sac, SacSettings, Trpo, TrpoSettings, Vpg, VpgSettings};
 
 named_enum! {
     /// The learners of this crate, by name.
@@ -14,6 +14,8 @@ named_enum! {
         Trpo = "trpo",
         /// [`Vpg`]
         Vpg = "vpg",
+        /// [`Rebel`]
+        Rebel = "rebel",
         /// [`Sac`]
         Sac = "sac",
     }
@@ -29,6 +31,8 @@ pub enum LearnerSettings {
     Trpo(TrpoSettings),
     /// [`Vpg`]
     Vpg(VpgSettings),
+    /// [`Rebel`]
+    Rebel(RebelSettings),
     /// [`Sac`], which learns from rewards only.
     Sac(SacSettings),
 }
@@ -40,6 +44,7 @@ impl LearnerSettings {
             Self::Ppo(_) => Algorithm::Ppo,
             Self::Trpo(_) => Algorithm::Trpo,
             Self::Vpg(_) => Algorithm::Vpg,
+            Self::Rebel(_) => Algorithm::Rebel,
             Self::Sac(_) => Algorithm::Sac,
         }
     }
@@ -50,8 +55,14 @@ impl LearnerSettings {
             Self::Ppo(PpoSettings { hidden, .. })
             | Self::Trpo(TrpoSettings { hidden, .. })
             | Self::Vpg(VpgSettings { hidden, .. })
+            | Self::Rebel(RebelSettings { hidden, .. })
             | Self::Sac(SacSettings { hidden, .. }) => hidden,
         }
+    }
+
+    /// Whether it adapts too little of its policy to learn anything from random weights.
+    pub fn needs_start(&self) -> bool {
+        matches!(self, Self::Rebel(settings) if settings.offset_inputs > 0)
     }
 
     /// Checks that every setting is in range, and that the learner understands feedback `F`.
@@ -60,6 +71,7 @@ impl LearnerSettings {
             Self::Ppo(settings) => settings.check(),
             Self::Trpo(settings) => settings.check(),
             Self::Vpg(settings) => settings.check(),
+            Self::Rebel(settings) => settings.check(),
             Self::Sac(_) if F::IS_ADVANTAGE => Err(advantages_into_sac()),
             Self::Sac(settings) => settings.check(),
         }
@@ -70,6 +82,7 @@ impl LearnerSettings {
             Self::Ppo(settings) => Box::new(Ppo::new(settings, spec, rng)?),
             Self::Trpo(settings) => Box::new(Trpo::new(settings, spec, rng)?),
             Self::Vpg(settings) => Box::new(Vpg::new(settings, spec, rng)?),
+            Self::Rebel(settings) => Box::new(Rebel::new(settings, spec, rng)?),
             Self::Sac(_) => return Err(advantages_into_sac()),
         })
     }
@@ -77,7 +90,7 @@ impl LearnerSettings {
 
 fn advantages_into_sac() -> Error {
     let reason = "cannot be `sac` here: SAC replays old steps and needs their rewards, but an advantage holds \
-                  only for the policy that acted. Use `ppo`, `trpo` or `vpg`, or a signal that gives rewards";
+                  only for the policy that acted. Use another learner, or a signal that gives rewards";
     Error::setting("learner", reason)
 }
 

@@ -50,7 +50,7 @@ impl Fitting {
     }
 }
 
-/// A critic with its own weights and optimiser, for learners whose actor takes one step for each batch.
+/// A critic with its own weights and optimiser, for learners whose actor has its own way to step.
 #[derive(Debug, Clone)]
 pub(crate) struct SeparateCritic {
     spec: Spec,
@@ -73,7 +73,7 @@ impl SeparateCritic {
         Ok(Self { spec: *spec, network, weights: layout.initialise(rng), adam, fitting })
     }
 
-    /// The batch's standardised advantages, after which the critic is regressed on its value targets.
+    /// The batch's advantages, after which the critic is regressed on its value targets.
     pub(crate) fn estimate_and_fit(
         &mut self,
         trajectory: &Trajectory,
@@ -91,7 +91,7 @@ impl SeparateCritic {
                 }
             }
         }
-        Ok(samples.standardised())
+        Ok(samples)
     }
 }
 

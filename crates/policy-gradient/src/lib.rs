@@ -1,4 +1,4 @@
-//! Learners for continuous control: [`Ppo`], [`Trpo`], [`Vpg`] and [`Sac`].
+//! Learners for continuous control: [`Ppo`], [`Trpo`], [`Vpg`], [`Rebel`] and [`Sac`].
 //!
 //! Each is a [`Learner`](metarl_core::Learner), so it trains on an environment's own reward, as below,
 //! or on any [`Signal`](metarl_core::Signal). The estimators and losses behind them are public, as pure
@@ -22,6 +22,7 @@ mod choice;
 mod critic;
 mod loss;
 mod ppo;
+mod rebel;
 mod returns;
 mod sac;
 mod samples;
@@ -35,6 +36,7 @@ pub use actor::{Actor, FrozenActor};
 pub use choice::{Algorithm, LearnerSettings};
 pub use loss::{Heads, LossTerms, Objective};
 pub use ppo::{Ppo, PpoSettings};
+pub use rebel::{Rebel, RebelSettings};
 pub use returns::Gae;
 pub use sac::{Sac, SacSettings};
 pub use samples::{Sample, Samples};

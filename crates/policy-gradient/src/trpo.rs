@@ -107,7 +107,7 @@ impl<F: Feedback> Learner<F> for Trpo<F> {
     }
 
     fn update(&mut self, trajectory: &Trajectory, feedback: &F, rng: &mut Rng) -> Result<()> {
-        let samples = self.critic.estimate_and_fit(trajectory, feedback.as_ref(), rng)?;
+        let samples = self.critic.estimate_and_fit(trajectory, feedback.as_ref(), rng)?.standardised();
         let surrogate = Surrogate::new(&self.actor, &self.weights, &samples, Device::Cpu)?;
         let step = self.region.step(
             &surrogate.gradient()?,

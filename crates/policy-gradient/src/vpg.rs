@@ -99,7 +99,7 @@ impl<F: Feedback> Learner<F> for Vpg<F> {
     }
 
     fn update(&mut self, trajectory: &Trajectory, feedback: &F, rng: &mut Rng) -> Result<()> {
-        let samples = self.critic.estimate_and_fit(trajectory, feedback.as_ref(), rng)?;
+        let samples = self.critic.estimate_and_fit(trajectory, feedback.as_ref(), rng)?.standardised();
         let gradient = Surrogate::new(&self.actor, &self.weights, &samples, Device::Cpu)?.gradient()?;
         self.adam.step(&mut self.weights, &gradient)
     }

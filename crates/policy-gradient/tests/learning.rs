@@ -7,7 +7,9 @@ use metarl_core::{
     Seed, Spec, Step,
 };
 use metarl_envs_control::GymPendulum;
-use metarl_policy_gradient::{LearnerSettings, PpoSettings, SacSettings, TrpoSettings, VpgSettings, train};
+use metarl_policy_gradient::{
+    LearnerSettings, PpoSettings, RebelSettings, SacSettings, TrpoSettings, VpgSettings, train,
+};
 use rand::RngExt;
 use rand::seq::SliceRandom;
 
@@ -67,6 +69,7 @@ fn on_policy_learners_learn_from_rewards_and_from_advantages() -> Result<()> {
         LearnerSettings::Ppo(PpoSettings { hidden: hidden(), learning_rate: 1e-3, ..Default::default() }),
         LearnerSettings::Trpo(TrpoSettings { hidden: hidden(), ..Default::default() }),
         LearnerSettings::Vpg(VpgSettings { hidden: hidden(), learning_rate: 0.02, ..Default::default() }),
+        LearnerSettings::Rebel(RebelSettings { hidden: hidden(), learning_rate: 3e-3, ..Default::default() }),
     ] {
         assert_learns::<Rewards>(&settings)?;
         assert_learns::<Advantages>(&settings)?;
@@ -119,6 +122,13 @@ fn trpo_swings_up_the_pendulum() -> Result<()> {
         300_000,
         2000,
     )
+}
+
+#[test]
+#[ignore = "a long learning run"]
+fn rebel_swings_up_the_pendulum() -> Result<()> {
+    let settings = RebelSettings { discount: 0.9, advantage_scale: 0.3, ..Default::default() };
+    assert_swings_up(LearnerSettings::Rebel(settings), 300_000, 2000)
 }
 
 #[test]

@@ -57,7 +57,10 @@ pub trait Learner<F: Feedback = Rewards>: Send {
 
     /// Takes over a policy, such as a meta-learned start.
     fn set_weights(&mut self, _weights: &PolicyWeights) -> Result<()> {
-        Err(Error::setting("learner", "cannot start from a given policy: use `ppo`, `trpo` or `vpg`"))
+        Err(Error::setting(
+            "learner",
+            "cannot start from a given policy: use `ppo`, `trpo`, `vpg` or `rebel`",
+        ))
     }
 }
 

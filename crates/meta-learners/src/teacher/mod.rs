@@ -2,14 +2,18 @@
 //! where the lifetime has succeeded.
 
 mod difficulty;
+mod init_and_signal;
 mod learner;
 mod memory;
 mod network;
 mod ppo;
 mod practice;
+mod search;
 mod settings;
 mod signal;
 
-pub use learner::{InitAndSignal, TeacherLearner};
+pub use init_and_signal::InitAndSignal;
+pub use learner::TeacherLearner;
+pub use search::SearchSettings;
 pub use settings::{PracticeSettings, TeacherPpoSettings, TeacherSettings, TeacherShape};
 pub(crate) use signal::TeacherSignal;

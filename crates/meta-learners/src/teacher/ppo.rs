@@ -44,6 +44,10 @@ impl Teacher {
         Ok(Self { settings, network, descent, difficulties: Difficulties::default() })
     }
 
+    pub(super) fn spec(&self) -> &Spec {
+        &self.network.spec
+    }
+
     /// The signal for a lifetime.
     pub(super) fn signal(&self, purpose: Purpose, seed: Seed) -> Result<TeacherSignal> {
         let weights = purpose.weights(&self.network.layout, &self.descent.weights, seed);

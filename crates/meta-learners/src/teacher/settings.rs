@@ -34,9 +34,15 @@ impl TeacherSettings {
     pub fn check_fit(&self, lifetime: &LifetimeSettings, spec: &Spec) -> Result<()> {
         let reason = "cannot be `shaped` under a teacher, which reads success from the sparse reward";
         check::require(lifetime.reward != Reward::Shaped, "lifetime.reward", reason)?;
-        let reason = format_args!("may have at most the {} values of an observation", spec.observation_size);
-        check::require(self.practice.offsets.len() <= spec.observation_size, "practice.offsets", reason)
+        check_offsets("practice.offsets", &self.practice.offsets, spec)
     }
+}
+
+/// Checks a list of the largest offsets to an observation's first features.
+pub(super) fn check_offsets(key: &str, offsets: &[f32], spec: &Spec) -> Result<()> {
+    let reason = format_args!("may have at most the {} values of an observation", spec.observation_size);
+    check::require(offsets.len() <= spec.observation_size, key, reason)?;
+    offsets.iter().try_for_each(|&offset| check::within(key, offset, 0.0..=MAX_AMOUNT))
 }
 
 /// The sizes of a teacher.
@@ -107,7 +113,6 @@ impl PracticeSettings {
         check::within("episode_steps", self.episode_steps, 1..=MAX_STEPS)?;
         check::within("hold_steps", self.hold_steps, 1..=MAX_STEPS)?;
         check::within("drift_steps", self.drift_steps, 0..=self.episode_steps - 1)?;
-        self.offsets.iter().try_for_each(|&offset| check::within("offsets", offset, 0.0..=MAX_AMOUNT))?;
         check::fraction("offset_share", self.offset_share)?;
         check::fraction("target_success", self.target_success)?;
         check::within("success_bonus", self.success_bonus, 0.0..=MAX_AMOUNT)

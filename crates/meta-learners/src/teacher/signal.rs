@@ -1,4 +1,6 @@
 use metarl_core::{Error, Features, Feedback, Result, Rng, Signal, Spec, Trajectory};
+use metarl_nn::Gaussian;
+use metarl_nn::vector::add_scaled;
 use metarl_policy_gradient::FrozenActor;
 
 use super::memory::Memory;
@@ -18,7 +20,7 @@ pub(crate) struct TeacherSignal {
     features: Features,
     policy: FrozenActor,
     memory: Memory,
-    remembers: bool,
+    pub(super) remembers: bool,
     seen: Vec<f32>,
     input: Vec<f32>,
 }
@@ -56,7 +58,7 @@ impl TeacherSignal {
         self.memory.forget();
     }
 
-    fn note(&mut self, observation: &[f32], sparse_reward: f32) -> Result<()> {
+    pub(super) fn note(&mut self, observation: &[f32], sparse_reward: f32) -> Result<()> {
         self.spec.check_observation(observation)?;
         Error::check_finite("observation", observation)?;
         Error::check_finite("reward", &[sparse_reward])?;
@@ -67,12 +69,18 @@ impl TeacherSignal {
         Ok(())
     }
 
-    fn mark(&mut self, observation: &[f32], action: &[f32]) -> Result<f32> {
-        self.spec.check_action(action)?;
+    /// What the teacher would do, with `offsets` added to its first features.
+    pub(super) fn choice(&mut self, observation: &[f32], offsets: &[f32]) -> Result<Gaussian<'_>> {
         self.features.apply(observation, &mut self.seen)?;
         self.input.clear();
         self.memory.write_input(&self.seen, &mut self.input);
-        let targets = self.policy.distribution(&self.input)?.mean.iter();
+        add_scaled(&mut self.input, 1.0, offsets);
+        self.policy.distribution(&self.input)
+    }
+
+    fn mark(&mut self, observation: &[f32], action: &[f32]) -> Result<f32> {
+        self.spec.check_action(action)?;
+        let targets = self.choice(observation, &[])?.mean.iter();
         let misses =
             targets.zip(action).map(|(target, action)| target.clamp(-MAX_TARGET, MAX_TARGET) - action);
         Ok(-misses.map(|miss| miss * miss).sum::<f32>().sqrt())

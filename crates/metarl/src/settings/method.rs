@@ -1,10 +1,12 @@
 use metarl_core::{Advantages, Result, Reward, Rewards, Spec, check, named_enum};
 use metarl_meta_learners::{
-    AgentSettings, FomamlSettings, LifetimeSettings, RecurrentPpoSettings, Rl2Settings, SignalSettings,
-    TeacherSettings, TrainerSettings,
+    AgentSettings, FomamlSettings, LifetimeSettings, RecurrentPpoSettings, Rl2Settings, SearchSettings,
+    SignalSettings, TeacherSettings, TrainerSettings,
 };
-use metarl_policy_gradient::LearnerSettings;
+use metarl_policy_gradient::{Algorithm, LearnerSettings};
 use serde::{Deserialize, Serialize};
+
+use crate::Benchmark;
 
 named_enum! {
     /// The meta-learning methods and their baselines, by name.
@@ -30,6 +32,13 @@ impl Method {
     /// Whether it is a baseline, which needs no training.
     pub fn is_baseline(self) -> bool {
         self.own_reward().is_some()
+    }
+
+    /// The inner learner that it takes on `benchmark`, unless another is named.
+    pub fn usual_learner(self, benchmark: Benchmark) -> Algorithm {
+        // A test on unseen problems calls for a search, which only this learner can follow.
+        let searches = self == Self::InitAndSignal && !benchmark.has_one_problem();
+        if searches { Algorithm::Rebel } else { Algorithm::Ppo }
     }
 
     /// The reward that a baseline is named for.
@@ -81,6 +90,8 @@ pub enum MethodSettings {
         /// The start and the signal.
         #[serde(flatten)]
         teacher: TeacherSettings,
+        /// How the signal searches.
+        search: SearchSettings,
     },
     /// [`Method::PpoSparse`]
     PpoSparse {
@@ -136,7 +147,9 @@ impl MethodSettings {
         match (method, signal) {
             (Method::PpoSparse, _) => Self::PpoSparse { inner },
             (Method::PpoShaped, _) => Self::PpoShaped { inner },
-            (Method::InitAndSignal, SignalChoice::Teacher(teacher)) => Self::InitAndSignal { inner, teacher },
+            (Method::InitAndSignal, SignalChoice::Teacher(teacher)) => {
+                Self::InitAndSignal { inner, teacher, search: SearchSettings::default() }
+            }
             (Method::LearnedAdvantage, signal) => Self::LearnedAdvantage(TaughtSettings { inner, signal }),
             (_, signal) => Self::IntrinsicReward(TaughtSettings { inner, signal }),
         }
@@ -169,8 +182,8 @@ impl MethodSettings {
                 }
                 SignalChoice::Teacher(teacher) => check_teacher(teacher),
             },
-            Self::InitAndSignal { inner, teacher } => {
-                check_teacher(teacher)?;
+            Self::InitAndSignal { inner, teacher, search } => {
+                check_teacher(teacher).and(search.check(spec))?;
                 let hidden = &teacher.teacher.hidden;
                 let reason = format_args!(
                     "must be {hidden:?}, as `teacher.hidden` is, since the learner starts as the teacher"

@@ -110,8 +110,8 @@ impl Settings {
 
     /// `ppo-sparse` and `ppo-shaped` on the same tasks, with the same learner and the same number of steps.
     ///
-    /// A method with no ordinary inner learner is set beside the preset's PPO, at that learner's own batch
-    /// length if the steps divide into it.
+    /// A method with no inner learner, or one that needs a start, is set beside the preset's PPO, at that
+    /// learner's own batch length if the steps divide into it.
     pub fn baselines(&self) -> Result<[Self; 2]> {
         let [sparse, shaped] = [Method::PpoSparse, Method::PpoShaped].map(|method| -> Result<Self> {
             let mut baseline = Self::preset(self.preset, method, self.benchmark.name, Algorithm::Ppo)?;
@@ -119,7 +119,7 @@ impl Settings {
             (baseline.benchmark, baseline.lifetime) =
                 (self.benchmark, LifetimeSettings { reward, ..self.lifetime });
             let steps = self.lifetime.adaptation_steps();
-            match (self.method.learner(), &mut baseline.method) {
+            match (self.method.learner().filter(|learner| !learner.needs_start()), &mut baseline.method) {
                 (
                     Some(learner),
                     MethodSettings::PpoSparse { inner } | MethodSettings::PpoShaped { inner },

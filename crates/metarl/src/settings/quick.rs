@@ -6,7 +6,7 @@ use metarl_meta_learners::{
     Rl2Settings, SignalSettings, TrainerSettings,
 };
 use metarl_policy_gradient::{
-    Algorithm, LearnerSettings, PpoSettings, SacSettings, TrpoSettings, VpgSettings,
+    Algorithm, LearnerSettings, PpoSettings, RebelSettings, SacSettings, TrpoSettings, VpgSettings,
 };
 
 use super::{Parts, tuned};
@@ -48,6 +48,7 @@ pub(super) fn meta_world(method: Method, learner: Algorithm) -> Parts {
         Algorithm::Vpg => {
             LearnerSettings::Vpg(VpgSettings { discount, learning_rate: 3e-3, ..Default::default() })
         }
+        Algorithm::Rebel => LearnerSettings::Rebel(RebelSettings { discount, ..Default::default() }),
         Algorithm::Sac => LearnerSettings::Sac(SacSettings {
             discount,
             minibatch_size: 64,
@@ -157,6 +158,14 @@ pub(super) fn tiny_learner(learner: Algorithm, discount: f32) -> LearnerSettings
             hidden,
             discount,
             learning_rate: 0.1,
+            critic_learning_rate,
+            critic_epochs,
+            ..Default::default()
+        }),
+        Algorithm::Rebel => LearnerSettings::Rebel(RebelSettings {
+            hidden,
+            discount,
+            learning_rate: 0.03,
             critic_learning_rate,
             critic_epochs,
             ..Default::default()

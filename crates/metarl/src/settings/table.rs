@@ -26,7 +26,7 @@ impl Settings {
             overrides.get("preset")?.unwrap_or(Preset::default_for(method)),
             method,
             benchmark,
-            learner.unwrap_or(Algorithm::Ppo),
+            learner.unwrap_or(method.usual_learner(benchmark)),
             overrides.get("signal")?.or(implied),
         )?;
         let reason =

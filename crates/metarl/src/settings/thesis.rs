@@ -6,7 +6,7 @@ use metarl_meta_learners::{
     Rl2Estimator, Rl2Settings, SignalEstimator, SignalSettings, TrainerSettings,
 };
 use metarl_policy_gradient::{
-    Algorithm, LearnerSettings, PpoSettings, SacSettings, TrpoSettings, VpgSettings,
+    Algorithm, LearnerSettings, PpoSettings, RebelSettings, SacSettings, TrpoSettings, VpgSettings,
 };
 
 use super::Parts;
@@ -63,6 +63,7 @@ fn inner(learner: Algorithm) -> LearnerSettings {
         }
         Algorithm::Trpo => LearnerSettings::Trpo(TrpoSettings { max_kl: 0.1, ..Default::default() }),
         Algorithm::Vpg => LearnerSettings::Vpg(VpgSettings { learning_rate: 3e-3, ..Default::default() }),
+        Algorithm::Rebel => LearnerSettings::Rebel(RebelSettings::default()),
         Algorithm::Sac => LearnerSettings::Sac(SacSettings {
             replay_ratio: 0.25,
             initial_temperature: 0.1,

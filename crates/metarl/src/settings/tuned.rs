@@ -1,10 +1,11 @@
 //! The best settings known, in which the signal comes from a teacher. No test task had a say in them.
 
 use metarl_meta_learners::{
-    LifetimeSettings, PracticeSettings, TeacherPpoSettings, TeacherSettings, TeacherShape, TrainerSettings,
+    LifetimeSettings, PracticeSettings, SearchSettings, TeacherPpoSettings, TeacherSettings, TeacherShape,
+    TrainerSettings,
 };
 use metarl_policy_gradient::{
-    Algorithm, LearnerSettings, PpoSettings, SacSettings, TrpoSettings, VpgSettings,
+    Algorithm, LearnerSettings, PpoSettings, RebelSettings, SacSettings, TrpoSettings, VpgSettings,
 };
 
 use super::{Parts, quick};
@@ -15,6 +16,8 @@ use crate::{Benchmark, Method, MethodSettings, SignalChoice};
 const META_WORLD_OFFSETS: [f32; 11] = [0.2, 0.2, 0.2, 0.0, 2.0, 2.0, 1.0, 2.0, 2.0, 2.0, 2.0];
 /// The hand, the fingers and the object's position.
 const META_WORLD_REMEMBERED: usize = 7;
+/// Of the same seven, for a lifetime to search.
+const META_WORLD_SEARCH: [f32; 7] = [0.2, 0.2, 0.2, 0.0, 0.5, 0.5, 0.5];
 
 /// Eight episodes of adaptation, with an update after each. The teacher trains for `updates`, if given.
 pub(super) fn meta_world(
@@ -36,13 +39,22 @@ pub(super) fn meta_world(
         },
         outer: TeacherPpoSettings { decay_updates: updates, ..Default::default() },
     };
-    let inner = match method {
-        Method::InitAndSignal => gentle_learner(learner, teacher.teacher.hidden.clone()),
-        _ => fast_learner(learner),
+    let settings = match method {
+        Method::InitAndSignal => {
+            let inner = gentle_learner(learner, teacher.teacher.hidden.clone());
+            // No other learner can follow the search.
+            let offsets = if learner == Algorithm::Rebel { META_WORLD_SEARCH.into() } else { Vec::new() };
+            MethodSettings::InitAndSignal {
+                inner,
+                teacher,
+                search: SearchSettings { offsets, ..Default::default() },
+            }
+        }
+        _ => MethodSettings::with_learner(method, fast_learner(learner), SignalChoice::Teacher(teacher)),
     };
     (
         LifetimeSettings { updates: 8, batch_steps: 500, final_episodes: 1, ..Default::default() },
-        MethodSettings::with_learner(method, inner, SignalChoice::Teacher(teacher)),
+        settings,
         training(updates, 40, episodes),
     )
 }
@@ -111,6 +123,12 @@ fn fast_learner(learner: Algorithm) -> LearnerSettings {
             trace_decay,
             ..Default::default()
         }),
+        Algorithm::Rebel => LearnerSettings::Rebel(RebelSettings {
+            learning_rate: 2e-3,
+            discount,
+            trace_decay,
+            ..Default::default()
+        }),
         Algorithm::Sac => LearnerSettings::Sac(SacSettings {
             discount: 0.5,
             learning_rate: 2e-3,
@@ -137,6 +155,13 @@ fn gentle_learner(learner: Algorithm, hidden: Vec<usize>) -> LearnerSettings {
         Algorithm::Vpg => {
             LearnerSettings::Vpg(VpgSettings { hidden, learning_rate: 1e-3, ..Default::default() })
         }
+        Algorithm::Rebel => LearnerSettings::Rebel(RebelSettings {
+            hidden,
+            offset_inputs: META_WORLD_SEARCH.len(),
+            learning_rate: 0.03,
+            epochs: 30,
+            ..Default::default()
+        }),
         Algorithm::Sac => LearnerSettings::Sac(SacSettings { hidden, ..Default::default() }),
     }
 }
