@@ -13,7 +13,7 @@ impl Settings {
     /// The settings of `method` under `overrides`, checked. They must at least give `benchmark.name`.
     ///
     /// A layer that names an `inner.learner` describes that learner. If a later layer names another, the
-    /// earlier layer's `inner` keys are dropped, and the new learner starts from the preset's settings.
+    /// earlier layer's `inner` and `search` keys are dropped, and the preset's for the new learner apply.
     pub fn resolve(method: Method, overrides: &Overrides) -> Result<Self> {
         let learner = overrides.get::<Algorithm>(LEARNER)?;
         let benchmark = overrides.get("benchmark.name")?;
@@ -43,7 +43,8 @@ impl Settings {
             )?;
             let is_for_another_learner = layer.get(LEARNER)?.is_some_and(|named| Some(named) != learner);
             layer.0.retain(|(key, _)| {
-                key != "method" && key != LEARNER && !(is_for_another_learner && key.starts_with("inner."))
+                let suits_one_learner = key.starts_with("inner.") || key.starts_with("search.");
+                key != "method" && key != LEARNER && !(is_for_another_learner && suits_one_learner)
             });
         }
         let settings = rest.apply(base.to_table()?, Self::from_table)?;

@@ -14,10 +14,10 @@ use crate::{Benchmark, Method, MethodSettings, SignalChoice};
 /// In decimetres: of the hand, which moves the whole scene; of the fingers; of the object from the hand.
 /// Then of the object's quaternion, which would otherwise name the problem.
 const META_WORLD_OFFSETS: [f32; 11] = [0.2, 0.2, 0.2, 0.0, 2.0, 2.0, 1.0, 2.0, 2.0, 2.0, 2.0];
+/// The same for a lifetime's search, which has only eight tries and so stays close.
+const META_WORLD_SEARCH: [f32; 11] = [0.2, 0.2, 0.2, 0.5, 0.35, 0.35, 0.7, 0.4, 0.4, 0.4, 0.4];
 /// The hand, the fingers and the object's position.
 const META_WORLD_REMEMBERED: usize = 7;
-/// Of the same seven, for a lifetime to search.
-const META_WORLD_SEARCH: [f32; 7] = [0.2, 0.2, 0.2, 0.0, 0.5, 0.5, 0.5];
 
 /// Eight episodes of adaptation, with an update after each. The teacher trains for `updates`, if given.
 pub(super) fn meta_world(
