@@ -107,7 +107,8 @@ impl MetaWorld {
         Ok(())
     }
 
-    /// [`Environment::step`] with the official diagnostics.
+    /// [`Environment::step`] with the official diagnostics. It reports an unstable simulation as an error,
+    /// where `step` ends the episode as a failure.
     pub fn advance(&mut self, action: &[f32], observation: &mut [f32]) -> Result<Outcome> {
         self.check_step(action)?;
         SPEC.check_observation(observation)?;
@@ -206,7 +207,14 @@ impl Environment for MetaWorld {
     }
 
     fn step(&mut self, action: &[f32], observation: &mut [f32]) -> metarl_core::Result<Step> {
-        let Outcome { reward, success, .. } = self.advance(action, observation)?;
+        let Outcome { reward, success, .. } = match self.advance(action, observation) {
+            // A policy can fling an object into a spin that grows without bound. That loses an episode, not a run.
+            Err(Error::Unstable) => {
+                self.observe(self.frame, observation);
+                return Ok(Step { reward: 0.0, success: false, end: Some(End::Terminated) });
+            }
+            outcome => outcome?,
+        };
         Ok(Step { reward: reward as f32, success, end: (!self.is_running()).then_some(End::Truncated) })
     }
 }

@@ -143,6 +143,17 @@ fn invalid_states_are_refused_and_change_nothing() {
 }
 
 #[test]
+fn to_a_learner_an_unstable_simulation_is_a_failed_episode() {
+    let (mut environment, before) = started(Problem::PegUnplugSide, 0);
+    let (mut state, mut after) = (environment.save(), [f32::NAN; 39]);
+    state.motion.velocities.fill(9e4);
+    environment.restore(&state).unwrap();
+    let step = environment.step(&[0.0; 4], &mut after).unwrap();
+    assert_eq!((step.reward, step.success, step.end), (0.0, false, Some(End::Terminated)));
+    assert!(after == before && !environment.is_running());
+}
+
+#[test]
 fn wild_states_at_worst_end_the_episode_and_a_reset_recovers() {
     let (mut rng, mut unstable) = (Seed(0).rng(), 0);
     for problem in [Problem::BoxClose, Problem::StickPull, Problem::DoorOpen] {

@@ -46,7 +46,7 @@ pub enum Error {
     /// A name matches nothing.
     #[error(transparent)]
     UnknownName(#[from] UnknownName),
-    /// A failure of an implementor's own, such as an unstable simulation.
+    /// A failure of an implementor's own, such as a lost link to a robot.
     #[error(transparent)]
     Other(Box<dyn std::error::Error + Send + Sync>),
 }
