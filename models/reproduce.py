@@ -48,12 +48,12 @@ def tuned_rows(benchmark: str) -> Iterator[Row]:
     yield row
     if not is_ml10:
         yield replace(row, method="intrinsic-reward")
-    # On reach the start is so near the ceiling that one lifetime for each task cannot show what adapting adds.
-    started = replace(row, method="init-and-signal", runs=4 if benchmark == REACH else 1)
+    # One lifetime for each task cannot show what adapting adds to a good start.
+    started = replace(row, method="init-and-signal", runs={REACH: 4, "ML10": 2}.get(benchmark, 1))
     yield started
     # What stands beside a method is scored on fewer lifetimes, unless it comes close.
     beside = replace(row, train_tasks=10, test_tasks=20) if is_ml10 else replace(row, seeds=1, train_tasks=0)
-    controlled = replace(started, train_tasks=0) if benchmark == REACH else beside
+    controlled = {REACH: replace(started, train_tasks=0), "ML10": started}.get(benchmark, beside)
     for control in ["sparse-signal", "shuffled"]:
         yield replace(controlled, method="init-and-signal", control=control)
     yield from (replace(beside, method=method) for method in BASELINES)

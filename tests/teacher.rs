@@ -5,7 +5,7 @@ use metarl::meta_learners::{
     AdaptedPolicy, Control, Evaluation, EvaluationSettings, Executor, LearnedSignal, MetaLearner, Purpose,
     Trainer, evaluate,
 };
-use metarl::{Method, Overrides, Result, Settings};
+use metarl::{Method, MethodSettings, Model, Overrides, Result, Settings, Weights};
 
 const METHODS: [Method; 3] = [Method::IntrinsicReward, Method::LearnedAdvantage, Method::InitAndSignal];
 /// A brief run whose teacher and learner see features, and whose offsets grow at once.
@@ -49,6 +49,40 @@ fn each_finds_a_hidden_goal_and_fails_to_without_its_parts() -> Result<()> {
                 assert!(success < own.sampled.success - 0.1, "{method}, {seed}: {success} under {control}");
             }
         }
+    }
+    Ok(())
+}
+
+fn shipped_ml10(changes: &[&str]) -> Result<Model> {
+    let folder = concat!(env!("CARGO_MANIFEST_DIR"), "/../models/tuned/init-and-signal/ML10");
+    Model::open(folder, Weights::Best, &Overrides::default().assign(changes)?)
+}
+
+#[test]
+fn the_search_solves_a_problem_that_the_start_never_practised() -> Result<()> {
+    let model = shipped_ml10(&["benchmark.name=ML1:plate-slide-back-side"])?;
+    let [own, blind] = [None, Some(Control::NoSparseInput)].map(|control| {
+        let tasks = EvaluationSettings {
+            split: Split::Validation,
+            runs: 1,
+            tasks: Some(16),
+            control,
+            ..Default::default()
+        };
+        model.evaluate(&tasks, &Executor::default(), &|_, _, _| {})
+    });
+    let (own, blind) = (own?, blind?);
+    assert!(own.sampled.success > own.before.success.max(blind.sampled.success) + 0.2, "{own:?} {blind:?}");
+    Ok(())
+}
+
+#[test]
+fn the_search_and_its_learner_are_never_left_without_each_other() -> Result<()> {
+    let searches = |settings: &Settings| matches!(&settings.method, MethodSettings::InitAndSignal { search, .. } if !search.offsets.is_empty());
+    let model = shipped_ml10(&[])?;
+    assert!(searches(model.settings()) && !searches(shipped_ml10(&["inner.learner=ppo"])?.settings()));
+    for baseline in model.settings().baselines()? {
+        assert!(baseline.method.learner().is_some_and(|learner| !learner.needs_start()));
     }
     Ok(())
 }

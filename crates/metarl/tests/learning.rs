@@ -161,6 +161,8 @@ fn bad_input_is_refused_by_name_before_any_work() {
         (set("init-and-signal", "inner.hidden=[8]"), "`inner.hidden` must be [128, 128]"),
         (set("init-and-signal", "lifetime.reward=shaped"), "reads success from the sparse reward"),
         (set("init-and-signal", "practice.offsets=[nan]"), "`practice.offsets` must be between"),
+        (set("init-and-signal", "search.offsets=[-1]"), "`search.offsets` must be between"),
+        (set("init-and-signal", "inner.offset_inputs=40"), "`inner.offset_inputs` must be between 0 and 39"),
         ("config init-and-signal --set inner.hidden=[8]".into(), "`inner.hidden` must be [64, 64]"),
         (
             set("rl2", "outer.chunk_steps=4500 --set outer.lifetimes=2000"),
