@@ -77,6 +77,11 @@ impl LearnerSettings {
         }
     }
 
+    /// Checks that the settings suit environments of this `spec`.
+    pub fn check_fit(&self, spec: &Spec) -> Result<()> {
+        if let Self::Rebel(settings) = self { settings.check_fit(spec) } else { Ok(()) }
+    }
+
     fn build_on_policy<F: Feedback>(&self, spec: &Spec, rng: &mut Rng) -> Result<Box<dyn Learner<F>>> {
         Ok(match self.clone() {
             Self::Ppo(settings) => Box::new(Ppo::new(settings, spec, rng)?),

@@ -70,6 +70,10 @@ impl RebelSettings {
         self.fitting().check()
     }
 
+    pub(crate) fn check_fit(&self, spec: &Spec) -> Result<()> {
+        check::within("offset_inputs", self.offset_inputs, 0..=spec.observation_size)
+    }
+
     fn fitting(&self) -> Fitting {
         let gae = Gae { discount: self.discount, trace_decay: self.trace_decay, bootstrap: self.bootstrap };
         Fitting { gae, learning_rate: self.critic_learning_rate, epochs: self.critic_epochs }
@@ -98,8 +102,7 @@ pub struct Rebel<F = Rewards> {
 impl<F: Feedback> Rebel<F> {
     /// A learner with random weights.
     pub fn new(settings: RebelSettings, spec: &Spec, rng: &mut Rng) -> Result<Self> {
-        settings.check()?;
-        check::within("offset_inputs", settings.offset_inputs, 0..=spec.observation_size)?;
+        settings.check().and(settings.check_fit(spec))?;
         let (layout, actor, place) = ActorPlace::lay_out(spec, &settings.hidden)?;
         Ok(Self {
             actor,

@@ -167,6 +167,7 @@ impl MethodSettings {
                 "inner",
                 if gives_advantages { learner.check::<Advantages>() } else { learner.check::<Rewards>() },
             )?;
+            check::section("inner", learner.check_fit(spec))?;
         }
         let check_recurrent = |agent: &AgentSettings, outer: &RecurrentPpoSettings| {
             agent.check_lifetimes(training.lifetimes)?;
