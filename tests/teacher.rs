@@ -81,6 +81,10 @@ fn the_search_and_its_learner_are_never_left_without_each_other() -> Result<()> 
     let searches = |settings: &Settings| matches!(&settings.method, MethodSettings::InitAndSignal { search, .. } if !search.offsets.is_empty());
     let model = shipped_ml10(&[])?;
     assert!(searches(model.settings()) && !searches(shipped_ml10(&["inner.learner=ppo"])?.settings()));
+    assert!(!searches(&Settings::resolve(
+        Method::InitAndSignal,
+        &Overrides::default().assign(["benchmark.name=ML1:reach", "inner.learner=rebel"])?
+    )?));
     for baseline in model.settings().baselines()? {
         assert!(baseline.method.learner().is_some_and(|learner| !learner.needs_start()));
     }

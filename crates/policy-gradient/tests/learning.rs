@@ -127,7 +127,7 @@ fn trpo_swings_up_the_pendulum() -> Result<()> {
 #[test]
 #[ignore = "a long learning run"]
 fn rebel_swings_up_the_pendulum() -> Result<()> {
-    let settings = RebelSettings { discount: 0.9, advantage_scale: 0.3, ..Default::default() };
+    let settings = RebelSettings { discount: 0.9, advantage_scale: 0.1, ..Default::default() };
     assert_swings_up(LearnerSettings::Rebel(settings), 300_000, 2000)
 }
 

@@ -41,9 +41,12 @@ pub(super) fn meta_world(
     };
     let settings = match method {
         Method::InitAndSignal => {
-            let inner = gentle_learner(learner, teacher.teacher.hidden.clone());
-            // No other learner can follow the search.
-            let offsets = if learner == Algorithm::Rebel { META_WORLD_SEARCH.into() } else { Vec::new() };
+            let hidden = teacher.teacher.hidden.clone();
+            // No other learner can follow the search, and on one problem offsets cannot follow the memory.
+            let (inner, offsets) = match learner == Algorithm::Rebel && !benchmark.has_one_problem() {
+                true => (searching_learner(hidden), META_WORLD_SEARCH.into()),
+                false => (gentle_learner(learner, hidden), Vec::new()),
+            };
             MethodSettings::InitAndSignal {
                 inner,
                 teacher,
@@ -155,13 +158,18 @@ fn gentle_learner(learner: Algorithm, hidden: Vec<usize>) -> LearnerSettings {
         Algorithm::Vpg => {
             LearnerSettings::Vpg(VpgSettings { hidden, learning_rate: 1e-3, ..Default::default() })
         }
-        Algorithm::Rebel => LearnerSettings::Rebel(RebelSettings {
-            hidden,
-            offset_inputs: META_WORLD_SEARCH.len(),
-            learning_rate: 0.03,
-            epochs: 30,
-            ..Default::default()
-        }),
+        Algorithm::Rebel => LearnerSettings::Rebel(RebelSettings { hidden, ..Default::default() }),
         Algorithm::Sac => LearnerSettings::Sac(SacSettings { hidden, ..Default::default() }),
     }
+}
+
+/// A learner that adapts only the offsets that are searched.
+fn searching_learner(hidden: Vec<usize>) -> LearnerSettings {
+    LearnerSettings::Rebel(RebelSettings {
+        hidden,
+        offset_inputs: META_WORLD_SEARCH.len(),
+        learning_rate: 0.03,
+        epochs: 30,
+        ..Default::default()
+    })
 }
