@@ -36,7 +36,7 @@ impl Method {
 
     /// The inner learner that it takes on `benchmark`, unless another is named.
     pub fn usual_learner(self, benchmark: Benchmark) -> Algorithm {
-        // A test on unseen problems calls for a search, which only this learner can follow.
+        // A test on unseen problems calls for a search, which PPO does not follow.
         let searches = self == Self::InitAndSignal && !benchmark.has_one_problem();
         if searches { Algorithm::Rebel } else { Algorithm::Ppo }
     }

@@ -42,7 +42,7 @@ pub(super) fn meta_world(
     let settings = match method {
         Method::InitAndSignal => {
             let hidden = teacher.teacher.hidden.clone();
-            // No other learner can follow the search, and on one problem offsets cannot follow the memory.
+            // PPO gains nothing from a search, and on one problem offsets cannot follow the memory.
             let (inner, offsets) = match learner == Algorithm::Rebel && !benchmark.has_one_problem() {
                 true => (searching_learner(hidden), META_WORLD_SEARCH.into()),
                 false => (gentle_learner(learner, hidden), Vec::new()),
